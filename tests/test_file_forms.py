@@ -90,7 +90,9 @@ class Case:
 
     def assert_same(self, result):
         pd.testing.assert_frame_equal(self.computed(result), self.computed(self.clean), rtol=1e-6)
-        assert result.summary["rows"] == self.clean.summary["rows"]
+        rows = result.summary["rows"]
+        rows["read"] -= rows["dropped"].pop("total or note under the table", 0)
+        assert rows == self.clean.summary["rows"]
         assert result.summary.get("classes") == self.clean.summary.get("classes")
 
     def computed(self, result):

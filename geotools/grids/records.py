@@ -29,13 +29,15 @@ class Records:
     ``frame`` has ``species``, and those of these columns that the input has: ``x`` and ``y`` in
     ``crs``; ``cell``, for rows without coordinates; ``date``, as ISO text at its own precision;
     ``observer``; ``collectors``; ``minutes``; ``count``; ``occurrences``, the records that a row
-    stands for; ``uncertainty`` in metres; ``obscured``; and ``id``.
+    stands for; ``uncertainty`` in metres; ``obscured``; and ``id``. ``unread`` counts the
+    file's rows that are not in ``frame``.
     """
 
     frame: pd.DataFrame
     crs: CRS
     name: str
     notes: list[str] = field(default_factory=list)
+    unread: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._reasons: list[str] = []
@@ -67,7 +69,7 @@ class Records:
 
     def rows(self) -> Rows:
         dropped = zip(self._reasons, counts(self.reasons).tolist(), strict=True)
-        return Rows(len(self.frame), dict(dropped))
+        return Rows(len(self.frame) + sum(self.unread.values()), dict(dropped) | self.unread)
 
     def require_some(self, complaint: str, remedy: str = "") -> None:
         """Raise an error that counts the reasons, if no row is left."""

@@ -7,6 +7,7 @@ module, which can say which row is at fault. ``cutting`` serves if few columns a
 import csv
 import io
 import re
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -20,7 +21,7 @@ from geotools.io.cutting import Lines, cut
 from geotools.io.decoding import decoded
 from geotools.io.dialects import Dialect
 from geotools.io.formulas import restored
-from geotools.io.headers import filled, footer_length, is_blank, is_total
+from geotools.io.headers import filled, footer_length, footer_text, is_blank, is_total
 from geotools.io.table import Table
 
 _LONE_RETURN = re.compile(rb"\r(?![\r\n])")
@@ -47,20 +48,24 @@ class BlockParser:
         self._rows_kept = 0
         # The lines of a quoted cell that runs on into the next block.
         self._unfinished = b""
+        # The lines that are the table's footer, unless another block brings more data.
+        self._footer: list[bytes] = []
 
     def parse(self, block: bytes) -> Table:
-        block, self._unfinished = self._unfinished + block, b""
+        block, self._unfinished = b"".join([*self._footer, self._unfinished]) + block, b""
         frame, blank, lines = self._parse_early(block) or (*self._parse_all(block), None)
-        kept = np.flatnonzero(~(blank | _repeats_header(frame)))
-        kept = kept[kept < len(blank) - self._footer_length(block, blank)]
+        self._footer = [] if self._unfinished else self._footer_lines(block, blank)
+        rows = len(blank) - len(self._footer)
+        kept = np.flatnonzero(~(blank | _repeats_header(frame))[:rows])
         if len(kept) < len(frame):
             frame = frame.iloc[kept]
         frame.index = pd.RangeIndex(self._rows_kept, self._rows_kept + len(kept))
         row_numbers = pd.Series(kept + self._next_row, index=frame.index)
         whole_rows = partial(self._whole_rows, lines, kept, self._rows_kept) if lines else None
-        self._next_row += len(blank)
+        self._next_row += rows
         self._rows_kept += len(kept)
-        return Table(frame, self._name, self._dialect.decimal, row_numbers, whole_rows=whole_rows)
+        table = Table(frame, self._name, self._dialect.decimal, row_numbers)
+        return replace(table, whole_rows=whole_rows, footer=footer_text(self._split(self._footer)))
 
     def finish(self) -> None:
         if self._unfinished:
@@ -83,13 +88,18 @@ class BlockParser:
         frame, _ = self._parse_all(lines.at(kept[labels - first_label]))
         return frame.set_axis(labels)
 
-    def _footer_length(self, block: bytes, blank: np.ndarray) -> int:
-        tail = (line.decode(errors="replace") for line in block[-_FOOTER_BYTES:].splitlines())
-        rows = [next(self._dialect.reader([line])) for line in tail]
-        length = 0 if self._unfinished else footer_length(rows, len(filled(self._dialect.names)))
-        # Lines inside a quoted cell are no rows, and then the blank ones do not match.
-        expected = [is_blank(row) for row in rows[len(rows) - length :]]
-        return length if expected == blank[len(blank) - length :].tolist() else 0
+    def _footer_lines(self, block: bytes, blank: np.ndarray) -> list[bytes]:
+        lines = _without_lone_returns(block[-_FOOTER_BYTES:]).splitlines(keepends=True)
+        lines = lines[len(block) > _FOOTER_BYTES :]
+        length = footer_length(self._split(lines), len(filled(self._dialect.names)))
+        footer = lines[len(lines) - length :]
+        # The last lines of a quoted cell are no rows, however much they look like a footer.
+        ends_cell = self._dialect.quote and any(line.count(b'"') % 2 for line in footer)
+        are_rows = list(map(is_blank, self._split(footer))) == list(blank[len(blank) - length :])
+        return footer if are_rows and not ends_cell else []
+
+    def _split(self, lines: list[bytes]) -> list[list[str]]:
+        return [next(self._dialect.reader([line.decode(errors="replace")])) for line in lines]
 
     def _frame(self, cells: pa.Table, positions: list[int]) -> pd.DataFrame:
         names = [self._dialect.names[position] for position in positions]

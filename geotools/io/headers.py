@@ -68,6 +68,11 @@ def footer_length(rows: Sequence[Cells], width: int) -> int:
     return length
 
 
+def footer_text(rows: Iterable[Cells]) -> tuple[str, ...]:
+    """Return the rows of a footer that are not blank, as a message shows them."""
+    return tuple(" ".join(filled(row))[:80] for row in rows if not is_blank(row))
+
+
 def _is_note(row: Cells, width: int) -> bool:
     """A remark, alone in a row that has room for more. Any other text may be a species' name."""
     cells = filled(row)

@@ -35,7 +35,11 @@ def read_layer(source: Source, label: str, located: Located) -> Table:
 
 def read_area(source: Source, label: str, located: Located) -> gpd.GeoSeries:
     """Read polygons and return their union as a series of one geometry."""
-    table = read_layer(source, label, located)
+    return area_of(read_layer(source, label, located), label)
+
+
+def area_of(table: Table, label: str) -> gpd.GeoSeries:
+    """As ``read_area``, for a layer that has been read."""
     parts = shapely.get_parts(table.frame.geometry.array)
     polygons = parts[shapely.get_dimensions(parts) == 2]
     if not len(polygons):

@@ -15,6 +15,7 @@ from geotools.io.headers import (
     filled,
     find_header,
     footer_length,
+    footer_text,
     is_blank,
     positions_of,
 )
@@ -46,7 +47,8 @@ def read_sheet(path: Path, sheet: str | None, columns: Collection[str] | None) -
         {str(p): pa.array([row[p] or None for row in body], pa.large_string()) for p in positions}
     )
     frame = text_frame(cells, [names[position] for position in positions])
-    return Table(frame.reindex(range(len(body))), path.name, _decimal(values), pd.Series(kept) + 1)
+    frame, numbers = frame.reindex(range(len(body))), pd.Series(kept) + 1
+    return Table(frame, path.name, _decimal(values), numbers, footer=footer_text(rows[end:]))
 
 
 def _decimal(values: list[list[Any]]) -> str:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from pandas.api.extensions import take
 
 from geotools.core.errors import InputError, listing
+from geotools.core.rows import Rows
 from geotools.io.cells import CellError, as_text, spellings
 from geotools.io.clock import parse_times
 from geotools.io.dates import parse_dates
@@ -40,6 +41,9 @@ class Table:
         Whether the source keeps numbers apart from text, as a GIS layer does.
     whole_rows
         Where the reader put off some columns: what gives all columns, for labels of the index.
+    footer
+        The total and notes under the table, which are not in ``frame``. Only a file's last batch
+        can tell: above more data, such lines are rows of the next batch.
     """
 
     frame: pd.DataFrame
@@ -48,9 +52,16 @@ class Table:
     row_numbers: pd.Series | None = None
     has_types: bool = False
     whole_rows: Callable[[pd.Index], pd.DataFrame] | None = None
+    footer: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    def rows(self) -> Rows:
+        """Start the count of this table's rows, with its footer left out."""
+        rows = Rows(len(self) + len(self.footer))
+        rows.drop("total or note under the table", len(self.footer))
+        return rows
 
     def where(self, kept: ArrayLike) -> Self:
         """Return the rows that a mask keeps."""

@@ -1,5 +1,6 @@
 """Read any table: delimited text, a spreadsheet, Parquet, a GIS layer, or a frame in memory."""
 
+import logging
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -15,6 +16,8 @@ from geotools.io.headers import numbered, positions_of
 from geotools.io.paths import split_layer
 from geotools.io.table import Table
 from geotools.specs.param import Source
+
+log = logging.getLogger(__name__)
 
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 _PARQUET = (".parquet", ".geoparquet")
@@ -49,12 +52,12 @@ def read_batches(
 
 def joined(batches: Iterable[Table]) -> Table:
     """Return the batches of one file as one table."""
-    first, *others = tables = list(batches)
+    *others, last = tables = list(batches)
     if not others:
-        return first
+        return last
     numbers = [table.row_numbers for table in tables if table.row_numbers is not None]
     return replace(
-        first,
+        last,
         frame=pd.concat([table.frame for table in tables]),
         row_numbers=pd.concat(numbers) if numbers else None,
     )
@@ -83,6 +86,12 @@ def _read(
         wanted = None if columns is None else [*columns, WKT_COLUMN, CRS_COLUMN]
         for table in _untyped(path, member or layer, wanted, header_only, early):
             yield replace(table, frame=with_stated_geometry(table))
+        if table.footer:
+            log.warning(
+                "%s ends with a total or notes, which are not read as data: %s.",
+                table.name,
+                listing(table.footer),
+            )
 
 
 def _untyped(

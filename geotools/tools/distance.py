@@ -7,7 +7,6 @@ import pandas as pd
 import shapely
 
 from geotools.core.errors import InputError
-from geotools.core.rows import Rows
 from geotools.covariates.distance import from_centroids, from_edges
 from geotools.io.conditions import rows_where
 from geotools.io.features import obscured, read_placed, require_overlay, shapes, unplaced
@@ -31,7 +30,7 @@ def run(options: Distance) -> Result:
         raise InputError(
             f"{table.name} or {read.name} lies off the map of its CRS. Check the CRSs."
         )
-    rows = Rows(len(table))
+    rows = table.rows()
     kept = rows.keep({"no position": np.isnan(metres), "obscured position": obscured(table)})
     metres[~kept] = np.nan
     if not rows.used:

@@ -45,7 +45,7 @@ def run(options: Landcover) -> Result:
     features = points_or_polygons(table)
     bands, faults = _bands(table, raster, options)
     faults = {"no position": unplaced(features), "obscured position": obscured(table), **faults}
-    rows = Rows(len(table))
+    rows = table.rows()
     bands[~rows.keep(faults)] = 0
     windows, described = _windows(features, options)
 

@@ -1,16 +1,19 @@
 """Make the cells of a grid over an area."""
 
-from geotools.core.rows import Rows
+import shapely
+
 from geotools.grids.cells import cells_over
 from geotools.io.grids import read_grid
-from geotools.io.layers import read_area
+from geotools.io.layers import area_of, read_layer
 from geotools.publish.reports.records import INSIDE, grid_report
 from geotools.specs.records import MakeGrid
 from geotools.tools.result import Result
 
 
 def run(options: MakeGrid) -> Result:
-    area = read_area(options.area, "the area", options)
+    table = read_layer(options.area, "the area", options)
+    area, rows = area_of(table, "the area"), table.rows()
+    rows.keep({"no polygon": shapely.get_dimensions(table.frame.geometry.array) < 2})
     grid = read_grid(options, lambda: area)
     cells = cells_over(grid, area).reset_index(drop=True)
     summary = {
@@ -22,7 +25,7 @@ def run(options: MakeGrid) -> Result:
     }
     return Result(
         cells,
-        Rows(len(area)),
+        rows,
         lambda: grid_report(cells, summary),
         summary,
         styles={"output": INSIDE},

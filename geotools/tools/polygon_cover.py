@@ -11,7 +11,6 @@ from geotools.core.checks import Check
 from geotools.core.earth import Geometries, degrees_of, equal_area
 from geotools.core.errors import InputError
 from geotools.core.ground import ground_crs, is_local
-from geotools.core.rows import Rows
 from geotools.covariates.overlap import covered_share
 from geotools.covariates.windows import Window
 from geotools.io.conditions import rows_where
@@ -44,7 +43,7 @@ def run(options: PolygonCover) -> Result:
             for column, (_, chosen) in classes.items()
         }
     )
-    rows = Rows(len(table))
+    rows = table.rows()
     rows.keep(
         {"obscured position": obscured(table), "no position or area": shares[options.name].isna()}
     )

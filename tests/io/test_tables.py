@@ -1,7 +1,9 @@
 import csv
 import gzip
 import io
+import queue
 import tarfile
+import threading
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -198,15 +200,45 @@ def test_notes_above_a_narrow_table(read):
         ([["", ""], ["wych elm", ""], ["yew", "1"]], 4),
     ],
 )
-def test_notes_under_a_table_are_no_rows(read, name, below, rows):
+def test_notes_under_a_table_are_counted_and_shown(read, caplog, name, below, rows):
     sheet = [["tree", "count"], ["oak", "2"], ["ash", "3"], *below]
     content = forms.xlsx(sheet) if name.endswith("xlsx") else forms.delimited(sheet)
-    assert len(read(content, name)) == rows
+    table = read(content, name)
+    assert len(table) == table.rows().used == rows
+    assert table.rows().read == sum(map(any, sheet[1:]))
+    assert ("Source: our survey" in caplog.text) == (rows == 2)
+
+
+@pytest.mark.parametrize("size", range(8, 60, 3))
+def test_only_the_end_of_a_file_has_a_footer_wherever_its_blocks_end(read, monkeypatch, size):
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", size)
+    table = read("site,n\noak,2\nTotal,7\nash,3\n\n#12,\nyew,1\n\nTotal,13\n* Seen once,\n")
+    assert list(table.frame["site"]) == ["oak", "Total", "ash", "#12", "yew"]
+    assert list(table.row_numbers) == [2, 3, 4, 6, 7]
+    assert table.footer == ("Total 13", "* Seen once")
+
+
+def test_an_abandoned_reader_does_not_wait_for_its_thread():
+    """The garbage collector may close it in a thread that the reading one is waiting for."""
+    busy, closed, waits = threading.Event(), threading.Event(), queue.SimpleQueue()
+
+    def blocks():
+        yield b"first"
+        busy.set()
+        waits.put(closed.wait(5))
+
+    reader = delimited._one_ahead(blocks())
+    next(reader)
+    busy.wait()
+    reader.close()
+    closed.set()
+    assert waits.get()
 
 
 def test_what_only_looks_like_a_note_stays(read):
     assert len(read("species\nRadula complanata\n\nFrullania dilatata\n")) == 2
     assert cells(read('a,b\n1,"wet\n\nand cold"\n')) == [["1", "wet\n\nand cold"]]
+    assert cells(read('a,b\nx,1\n"Sum\nTotal",2\n'))[-1] == ["Sum\nTotal", "2"]
 
 
 def outcome(path, early):

@@ -344,3 +344,10 @@ def test_writing_in_pieces_gives_the_same_files(gbif, tmp_path, monkeypatch, suf
     for pieced, expected in zip(written("pieces"), whole, strict=True):
         pd.testing.assert_frame_equal(pieced, expected)
         assert getattr(pieced, "crs", None) == getattr(expected, "crs", None)
+
+
+def test_a_total_and_notes_are_counted(saved):
+    path = saved("species,lon,lat,count", "Pica pica,4,51,2", "Total,,,2", "Source: our survey")
+    rows = {"read": 3, "used": 1, "dropped": {"total or note under the table": 2}}
+    assert geotools.import_records(path).summary["rows"] == rows
+    assert geotools.aggregate(path, "eea1km").summary["rows"] == rows

@@ -85,3 +85,10 @@ def test_a_frame_given_as_the_name_of_a_grid_gets_a_remedy():
     area = gpd.GeoDataFrame(geometry=[shapely.box(5, 51, 5.1, 51.1)] * 9, crs=4326)
     with pytest.raises(InputError, match="grid_layer"):
         geotools.make_grid(area, grid=area)
+
+
+def test_rows_that_are_no_part_of_the_area_are_counted():
+    shapes = [shapely.box(0, 0, 9, 9), shapely.box(9, 0, 20, 9), shapely.Point(50, 50), None]
+    area = gpd.GeoDataFrame(geometry=shapes)
+    rows = geotools.make_grid(area, "square:10", crs="local").summary["rows"]
+    assert rows == {"read": 4, "used": 2, "dropped": {"no polygon": 2}}

@@ -34,11 +34,15 @@ _ROWS_PER_PIECE = 600_000
 
 @dataclass(frozen=True)
 class Gathered:
-    """Each role's whole column. ``date_rows`` has the row where each distinct date first occurs."""
+    """Each role's whole column. ``date_rows`` has the row where each distinct date first occurs.
+
+    ``unread`` counts the file's rows that are in no column.
+    """
 
     columns: dict[str, Any]
     crs: CRS
     date_rows: pd.Series | None
+    unread: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,8 @@ def gather(batches: Iterable[Table], layout: Layout, located: Located) -> Gather
     pa.default_memory_pool().release_unused()
     columns, first_rows = collected.finish()
     pa.default_memory_pool().release_unused()
-    return Gathered(columns, _checked_crs(columns, batch, layout, located), first_rows.get("date"))
+    crs = _checked_crs(columns, batch, layout, located)
+    return Gathered(columns, crs, first_rows.get("date"), batch.rows().dropped)
 
 
 def _compact_piece(piece: Table, layout: Layout, located: Located) -> dict[str, Any]:

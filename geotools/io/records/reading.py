@@ -72,7 +72,8 @@ def read_records(file: RecordFile) -> Records:
     columns |= {role: values.columns.get(role) for role in ("count", "occurrences", "id")}
     # An empty column says as little as none, so a file reads alike with and without it.
     told = {name: column for name, column in columns.items() if _is_told(name, column)}
-    records = Records(pd.DataFrame(told, copy=False), gathered.crs, file.header.name)
+    frame = pd.DataFrame(told, copy=False)
+    records = Records(frame, gathered.crs, file.header.name, unread=gathered.unread)
 
     _reject_non_sightings(records, values)
     _reject_unplaced(records, values)
