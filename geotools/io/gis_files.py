@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -73,17 +74,22 @@ def read_gis(
         layer = _layer_name(layers, layer, path.name)
         info = pyogrio.read_info(address, layer=layer)
         fields = info["fields"].tolist()
-        frame = pyogrio.read_dataframe(
+        read = partial(
+            pyogrio.read_dataframe,
             address,
             layer=layer,
             columns=[fields[position] for position in positions_of(fields, columns)],
             max_features=1 if header_only else None,
             fid_as_index=_is_users_key(info["fid_column"], fields),
-            use_arrow=True,
             on_invalid="fix",
             # In UTC, an evening's record may fall on the next day.
             mixed_offsets_as_utc=False,
         )
+        try:
+            frame = read(use_arrow=True)
+        except NotImplementedError:
+            # Shapely has no curves, as in a MultiSurface. Only the slower route straightens them.
+            frame = read(use_arrow=False)
     if _is_users_key(info["fid_column"], fields):
         frame.insert(0, info["fid_column"], frame.index)
     # Whole numbers with a blank among them arrive as reals.

@@ -1,8 +1,12 @@
+import math
+import struct
 import zipfile
 from pathlib import Path
 
 import geopandas as gpd
 import pandas as pd
+import pyarrow as pa
+import pyogrio
 import pytest
 import shapely
 
@@ -147,3 +151,16 @@ def test_an_area_is_the_union_of_polygons():
     assert read_area(shapes, "the area", Located()).area.tolist() == [3]
     with pytest.raises(InputError, match="holds points, but the area must be polygons"):
         read_area(points(4326, (4, 51)), "the area", Located())
+
+
+def test_curves_are_straightened(tmp_path):
+    arc = struct.pack("<BII6d", 1, 8, 3, 0, 0, 200, 0, 0, 0)
+    disc = struct.pack("<BIIBII", 1, 12, 1, 1, 10, 1) + arc  # A MultiSurface of a CurvePolygon.
+    cells = pa.table({"name": ["pond", None], "depth": [None, 2], "shape": [disc, None]})
+    path = tmp_path / "ponds.gpkg"
+    pyogrio.write_arrow(
+        cells, path, geometry_name="shape", geometry_type="Unknown", crs="EPSG:28992"
+    )
+    found = layer(path)
+    assert found.area[0] == pytest.approx(math.pi * 100**2, rel=0.001)
+    assert found["depth"].tolist() == [pd.NA, 2]
