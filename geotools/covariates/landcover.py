@@ -15,7 +15,7 @@ from geotools.core.ground import is_local
 from geotools.covariates import integrals
 from geotools.covariates.edges import Edges, batches
 from geotools.covariates.pixels import PixelGrid
-from geotools.covariates.sampling import is_gradual
+from geotools.covariates.sampling import changes, is_gradual
 from geotools.covariates.windows import Window
 from geotools.covariates.zonal import NOISE, Band, add_up
 
@@ -73,7 +73,7 @@ class Shares:
         """As ``check``. Unless their classes are named, also refuse pixels that form slopes."""
         codes = np.unique(pixels.compressed())
         self.check(codes)
-        if not named and len(codes) > _LONGEST_SCALE and is_gradual(pixels):
+        if not named and len(codes) > _LONGEST_SCALE and is_gradual(*changes(pixels, codes)):
             self._refuse("changes in small steps from pixel to pixel")
 
     def _refuse(self, sign: str) -> None:

@@ -40,22 +40,22 @@ def holds_classes(features: Geometries, crs: CRS, grid: PixelGrid, band: Band) -
     codes = np.unique(pixels.compressed())
     if not 2 < len(codes) <= USUAL_CLASSES or np.any(codes != np.round(codes)):
         return False
-    first, second = _changes(pixels)
-    return not is_gradual(pixels) and np.sum(np.abs(first - second) == 1) <= _STEPWISE * len(first)
+    first, second = changes(pixels, codes)
+    is_scale = np.sum(np.abs(first - second) == 1) > _STEPWISE * len(first)
+    return not (is_scale or is_gradual(first, second))
 
 
-def is_gradual(pixels: np.ma.MaskedArray) -> bool:
-    """Tell whether unequal neighbours are far closer in rank than such pixels paired at random."""
-    first, second = _changes(pixels)
+def is_gradual(first: Floats, second: Floats) -> bool:
+    """Tell whether ``changes`` are far smaller than between the same pixels paired at random."""
     by_chance = np.abs(first - np.random.default_rng(0).permutation(second)).sum()
     return bool(np.abs(first - second).sum() < by_chance / 4)
 
 
-def _changes(pixels: np.ma.MaskedArray) -> tuple[Floats, Floats]:
-    """Return the ranks of the two values in each pair of unequal neighbours."""
-    ranks = np.searchsorted(np.unique(pixels.compressed()), pixels.data)
+def changes(pixels: np.ma.MaskedArray, codes: np.ndarray) -> tuple[Floats, Floats]:
+    """Return the ranks, among the pixels' sorted codes, of each pair of unequal neighbours."""
+    ranks = np.searchsorted(codes, pixels.data)
     ranks = np.where(np.ma.getmaskarray(pixels), np.nan, ranks)
     first = np.r_[ranks[1:].ravel(), ranks[:, 1:].ravel()]
     second = np.r_[ranks[:-1].ravel(), ranks[:, :-1].ravel()]
-    changes = np.abs(first - second) > 0
-    return first[changes], second[changes]
+    unequal = np.abs(first - second) > 0
+    return first[unequal], second[unequal]

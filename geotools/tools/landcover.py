@@ -15,7 +15,7 @@ from geotools.core.errors import InputError
 from geotools.core.rows import Rows
 from geotools.covariates import landcover
 from geotools.covariates.classes import Legend, class_columns, legend_checks, numbering_of
-from geotools.covariates.sampling import USUAL_CLASSES, block_near
+from geotools.covariates.sampling import USUAL_CLASSES, block_near, holds_classes
 from geotools.covariates.windows import Window
 from geotools.io.features import (
     obscured,
@@ -63,7 +63,9 @@ def run(options: Landcover) -> Result:
         )
 
     if options.statistic == "mean":
-        named = _as_mean(values, raster, options.name)
+        covered = (valid > 0).any(axis=0)
+        checks = _amounts_checks(features[covered], table.frame.crs, raster, bands[covered].min())
+        named = _as_mean(values, raster, options.name, checks)
     else:
         named = _as_classes(values, raster, legends, merges)
     new = [
@@ -98,10 +100,25 @@ class _Named:
     checks: list[Check]
 
 
-def _as_mean(means: list[pd.DataFrame], raster: Raster, name: str | None) -> _Named:
+def _amounts_checks(features: Geometries, crs: CRS, raster: Raster, band: int) -> list[Check]:
+    """Refuse a mean of what both pixels and colour table show to be classes; warn on the pixels."""
+    if not holds_classes(features, crs, raster.grid, partial(raster.reading, int(band))):
+        return []
+    doubt = (
+        f"{raster.name} holds a few whole numbers that follow in no order, as class codes do, and "
+        "a mean of codes means nothing. For the share of each class, leave out --statistic mean."
+    )
+    if raster.has_palette:
+        raise InputError(f"{doubt} If they are amounts, save the raster without its colour table.")
+    return [Check("amounts", "warn", doubt)]
+
+
+def _as_mean(
+    means: list[pd.DataFrame], raster: Raster, name: str | None, checks: list[Check]
+) -> _Named:
     name = name or column_word(Path(raster.name).stem)
     values = [mean.set_axis([name], axis=1) for mean in means]
-    return _Named(values, Style(name, f"Mean of {raster.name}"), {}, [])
+    return _Named(values, Style(name, f"Mean of {raster.name}"), {}, checks)
 
 
 def _as_classes(
@@ -178,6 +195,8 @@ def _measure(
 ) -> tuple[pd.DataFrame, Floats]:
     named = bool(legend.labels) or raster.has_palette
     shares = landcover.Shares(raster.name, MOST_CLASSES if named else USUAL_CLASSES)
+    # Tree cover in per cent has a colour table too, but unlike classes has many values nearby.
+    nearby = shares if legend.labels else replace(shares, most=USUAL_CLASSES)
     statistic = landcover.Mean() if options.statistic == "mean" else shares
     values, valid_share = [], np.full(len(features), np.nan)
     for number in np.unique(bands[bands > 0]):
@@ -187,7 +206,7 @@ def _measure(
         if statistic is shares and valid.any():
             # A few small windows may see too few values to betray a continuous raster.
             block = block_near(features[rows[valid > 0]], crs, raster.grid, band)
-            shares.check_block(block, named)
+            nearby.check_block(block, named)
         values.append(found.set_axis(rows))
         valid_share[rows] = valid
     return landcover.combine(values, valid_share), valid_share
