@@ -351,3 +351,67 @@ def test_a_total_and_notes_are_counted(saved):
     rows = {"read": 3, "used": 1, "dropped": {"total or note under the table": 2}}
     assert geotools.import_records(path).summary["rows"] == rows
     assert geotools.aggregate(path, "eea1km").summary["rows"] == rows
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "sightings"),
+    [
+        ("Status", ["Present", "N", "Absent"], 2),
+        ("Presence", ["P", "A", "A"], 1),
+        ("Presence", ["D", "A", "O"], 3),
+        ("Presence/absence", ["1", "0", "1"], 2),
+        ("occurrence", ["1", "0", "0"], 1),
+        ("occurrence", ["plot/1", "plot/0", "plot/F"], 3),
+        ("count", ["F", "not seen", "2"], 2),
+    ],
+)
+def test_absences_of_a_field_table_are_no_sightings(saved, column, cells, sightings):
+    path = saved(f"species,lon,lat,{column}", *(f"Pica pica,4,51,{cell}" for cell in cells))
+    assert geotools.import_records(path).summary["records"] == sightings
+
+
+@pytest.mark.parametrize("column", ["Accuracy (m)", "Coordinate uncertainty (m)"])
+def test_an_uncertainty_may_name_its_unit(saved, column):
+    path = saved(f"species,lon,lat,{column}", "Pica pica,4,51,10", "Pica pica,4,51,7071")
+    assert geotools.aggregate(path, "eea1km").summary["rows"]["dropped"] == {"too coarse": 1}
+
+
+@pytest.mark.filterwarnings("ignore:Column names longer", "ignore:Normalized/laundered")
+@pytest.mark.parametrize(
+    ("columns", "dropped"),
+    [
+        (
+            {
+                "occurrenceID": list("abcd"),
+                "species": "Pica pica",
+                "occurrenceStatus": ["PRESENT", "ABSENT", "PRESENT", "PRESENT"],
+                "individualCount": 3,
+                "coordinateUncertaintyInMeters": [5, 5, 9000, 5],
+                "coordinatePrecision": 0.1,
+                "eventDate": "2020-01-02",
+                "basisOfRecord": [*["HUMAN_OBSERVATION"] * 3, "FOSSIL_SPECIMEN"],
+            },
+            {"absence": 1, "too coarse": 1, "fossil": 1},
+        ),
+        (
+            {
+                "observed_on": "2020-01-02",
+                "captive_cultivated": [False, True, False, False],
+                "positional_accuracy": [5, 5, 9000, 5],
+                "taxon_geoprivacy": [None, None, None, "obscured"],
+                "coordinates_obscured": [False, False, False, True],
+                "scientific_name": "Pica pica pica",
+            },
+            {"captive": 1, "too coarse": 1, "obscured": 1},
+        ),
+    ],
+)
+def test_a_download_saved_as_a_shapefile_is_read_alike(tmp_path, columns, dropped):
+    layer = gpd.GeoDataFrame(columns, geometry=gpd.points_from_xy([4] * 4, [51] * 4), crs=4326)
+    layer.to_file(tmp_path / "cut.shp")
+    whole, cut = (
+        geotools.import_records(source, max_uncertainty=1000)
+        for source in (layer, tmp_path / "cut.shp")
+    )
+    assert cut.summary["rows"]["dropped"] == dropped
+    pd.testing.assert_frame_equal(cut.table, whole.table.drop(columns="id", errors="ignore"))

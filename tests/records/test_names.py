@@ -18,6 +18,9 @@ from geotools.io.records.species import species_name, species_names
         ("Bombus (Pyrobombus) pratorum", "Bombus pratorum", "Bombus pratorum"),
         ("Polygonia c-album", "Polygonia c-album", "Polygonia c-album"),
         ("Mentha × piperita L.", "Mentha × piperita", "Mentha × piperita"),
+        ("Mentha x piperita", "Mentha × piperita", "Mentha × piperita"),
+        ("Mentha ×piperita", "Mentha × piperita", "Mentha × piperita"),
+        ("None", None, None),
         ("Salix alba x fragilis", None, None),
         ("Larus fuscus/marinus", None, None),
         ("Carex spec.", None, None),
@@ -65,7 +68,8 @@ def test_two_bare_names_are_two_people_if_each_also_records_alone():
 def test_any_text_is_read_and_no_member_holds_the_separator(text):
     assert all(person and "|" not in person for person in members(text))
     for scientific in True, False:
-        assert len(species_name(text, scientific) or "") <= len(unicodedata.normalize("NFC", text))
+        name = species_name(text, scientific) or ""
+        assert len(name) <= len(unicodedata.normalize("NFC", text)) + text.count("×")
 
 
 def test_genera_subspecies_and_authors_add_no_species_to_a_latin_list():

@@ -11,27 +11,30 @@ from geotools.grids.catalogue import parse_codes
 from geotools.io.geometry_text import LATITUDES, LONGITUDES
 from geotools.io.headers import header_key
 from geotools.io.layers import EASTINGS, WKT_COLUMNS, coordinate_columns
+from geotools.io.records.status import PRIVACY
 from geotools.io.table import Table
 from geotools.specs.records import RecordOptions
 
 # Columns of these names hold Latin names of any rank, often with their authors.
 SCIENTIFIC_NAMES = (
     *("scientificName", "acceptedScientificName", "Latin name"),
-    *("wetenschappelijke naam", "nom scientifique"),
+    *("wetenschappelijke naam", "nom scientifique", "scientific"),
 )
 SPECIES = (
     *("species", "taxon_species_name", *SCIENTIFIC_NAMES, "species name", "taxon", "taxon name"),
     *("soort", "soortnaam", "espèce", "common name", "vernacularName"),
 )
-# For each role, its usual columns from the most to the least trusted.
+# For each role, its usual columns from the most to the least trusted. Names that stop short at
+# ten letters are those of a download that was saved as a shapefile.
 USUAL = {
     "species": (*SPECIES, "speciesKey"),
     "species_key": ("speciesKey",),
     "genus": ("genus",),
     "rank": ("taxonRank", "species type", "rank"),
     "date": (
-        *("eventDate", "date", "observed_on", "observation date", "visit date", "survey date"),
-        *("date observed", "datum", "datetime", "timestamp", "yearmonthday", "yearmonth"),
+        *("eventDate", "date", "observed_on", "observed_o", "observation date", "visit date"),
+        *("survey date", "date observed", "datum", "datetime", "timestamp"),
+        *("yearmonthday", "yearmonth"),
     ),
     "year": ("year", "jaar", "année"),
     "month": ("month", "maand", "mois"),
@@ -47,8 +50,9 @@ USUAL = {
     "occurrences": ("occurrences",),
     "uncertainty": (
         *("coordinateUncertaintyInMeters", "public_positional_accuracy", "positional_accuracy"),
-        *("uncertainty", "coordinate uncertainty", "uncertainty_m", "accuracy"),
-        *("minCoordinateUncertaintyInMeters", "uncertaint"),
+        *("uncertainty", "coordinate uncertainty", "uncertainty (m)", "coordinate uncertainty (m)"),
+        *("accuracy", "accuracy (m)", "minCoordinateUncertaintyInMeters"),
+        *("uncertaint", "public_pos", "positional"),
     ),
     "cell": (
         *("cell", "eeaCellCode", "mgrsCode", "mgrsCellCode", "eqdgCellCode", "cellCode", "ifbl"),
@@ -56,16 +60,28 @@ USUAL = {
     ),
     "located_by": ("located_by",),
     "id": ("gbifID", "occurrenceID", "record_id", "id"),
-    "status": ("occurrenceStatus", "presence", "present", "detected"),
+    "status": (
+        *("occurrenceStatus", "presence", "present", "detected", "presence/absence"),
+        *("present/absent", "occurrence"),
+    ),
+    # It may as well tell of protection or origin, so that "N" is no absence here.
+    "any_status": ("status",),
     "verdict": ("identificationVerificationStatus", "validation status"),
-    "basis": ("basisOfRecord",),
-    "establishment": ("degreeOfEstablishment", "establishmentMeans"),
-    "captive": ("captive_cultivated", "is escape", "captive"),
-    "obscured": ("coordinates_obscured",),
-    "privacy": ("geoprivacy",),
-    "taxon_privacy": ("taxon_geoprivacy",),
+    "basis": ("basisOfRecord", "basisOfRec"),
+    "establishment": ("degreeOfEstablishment", "establishmentMeans", "establishm"),
+    "captive": ("captive_cultivated", "is escape", "captive", "captive_cu"),
+    **PRIVACY,
     "generalised": ("dataGeneralizations",),
     "issue": ("issue",),
+}
+# Cut names that could mean anything, except beside a column that shows where the shapefile is from.
+_CUT_BESIDE = {
+    "located_by": {"occurrences": ("occurrence",)},
+    "basisOfRec": {
+        "status": ("occurren_1",),
+        "count": ("individual",),
+        "uncertainty": ("coordinate",),
+    },
 }
 _SAMPLE_ROWS = 200
 
@@ -90,15 +106,16 @@ def find_layout(header: Table, options: RecordOptions) -> Layout:
         "uncertainty": options.uncertainty_field,
         "minutes": options.minutes_field,
     }
-    found = {role: header.find(*usual, named=named.get(role)) for role, usual in USUAL.items()}
+    cut = next((names for mark, names in _CUT_BESIDE.items() if header.find(mark)), {})
+    found = {
+        role: header.find(*cut.get(role, ()), *usual, named=named.get(role))
+        for role, usual in USUAL.items()
+    }
     found["species"] = header.require(
         *USUAL["species"], named=named["species"], option="--species-field"
     )
     if options.species_field:
         found["species_key"] = None
-    if found["located_by"]:
-        # Clean records in a shapefile, which cuts names to ten letters.
-        found["occurrences"] = header.find("occurrences", "occurrence")
     columns = {role: column for role, column in found.items() if column}
     if "cell" in columns:
         columns = _with_cube_count(columns, header)

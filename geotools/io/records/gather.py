@@ -21,12 +21,11 @@ from geotools.io.cells import as_text
 from geotools.io.date_forms import TIME_OF_DAY
 from geotools.io.layers import coordinates, locate
 from geotools.io.records.columns import Layout
-from geotools.io.records.status import is_obscured
+from geotools.io.records.status import PLAINLY_ABSENT, PRIVACY, is_obscured
 from geotools.io.table import Table
 from geotools.specs.common import Located
 
 _NUMBERS = ("count", "uncertainty", "minutes", "occurrences")
-_PRIVACY = ("obscured", "privacy", "taxon_privacy")
 _ISO_WITH_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:\d\d)?"
 _SAMPLE = 10_000
 _ROWS_PER_PIECE = 600_000
@@ -110,7 +109,7 @@ def _compact_piece(piece: Table, layout: Layout, located: Located) -> dict[str, 
     compact = {
         role: _compact(piece, role, column)
         for role, column in layout.columns.items()
-        if role not in ("x", "y", "wkt", *_PRIVACY)
+        if role not in ("x", "y", "wkt", *PRIVACY)
     }
     compact["obscured"] = is_obscured(piece)
     if layout.has_geometry:
@@ -126,6 +125,9 @@ def _compact(piece: Table, role: str, column: str) -> Any:
     if role in _NUMBERS:
         # A count may be "X" or "many": present, but not counted.
         numbers = piece.numbers(column, junk_is_blank=role == "count")
+        if role == "count" and (is_word := np.isnan(numbers) & cells.notna().to_numpy()).any():
+            is_none = as_text(cells[is_word]).str.fullmatch(PLAINLY_ABSENT, case=False)
+            numbers[is_word] = np.where(is_none, 0, np.nan)
         return np.where(numbers < 0, np.nan, numbers)
     if role == "captive":
         return piece.flags(column).to_numpy(bool, na_value=False)

@@ -18,7 +18,7 @@ from geotools.io.records.columns import SPECIES, Layout, find_layout, with_cell_
 from geotools.io.records.darwin_core import find_archive
 from geotools.io.records.gather import gather
 from geotools.io.records.species import species_name
-from geotools.io.records.status import ABSENT, OBSCURED_METRES
+from geotools.io.records.status import ABSENT, OBSCURED_METRES, PLAINLY_ABSENT
 from geotools.io.records.values import Values
 from geotools.io.table import Table
 from geotools.io.tables import read_batches, read_header, read_table
@@ -154,7 +154,10 @@ def _effort(values: Values) -> dict[str, Any]:
 
 
 def _reject_non_sightings(records: Records, values: Values) -> None:
-    absent = values.matches("status", ABSENT)
+    absent = values.matches("status", ABSENT) | values.matches("any_status", PLAINLY_ABSENT)
+    if values.matches("status", "p").any():
+        # Without a P beside it, an A may be "abundant".
+        absent |= values.matches("status", "a")
     if "count" in records:
         absent |= (records["count"] == 0) & ~values.matches("status", "(.*[/#])?present")
         # A specimen with a count of 0 was not counted.
