@@ -33,10 +33,7 @@ def parse(codes: pd.Series) -> Parsed:
     """Find the EEA cells, in the agency's spelling or Eurostat's, among upper-case codes."""
     for pattern, in_metres in (
         (_SIZE + _EAST + _NORTH, False),
-        (
-            f"CRS3035RES{_SIZE}{_NORTH}{_EAST}",
-            True,
-        ),
+        (f"CRS3035RES{_SIZE}{_NORTH}{_EAST}", True),
     ):
         found = fields(codes, pattern)
         sides = found["size"].astype(int) * np.where(found["unit"] == "KM", 1000, 1)

@@ -17,9 +17,7 @@ def project(x: Floats, y: Floats, source: CRS, target: CRS) -> tuple[Floats, Flo
             "One input is in local metres and the other, or the grid, has a place on Earth. "
             "Give a real --crs, or take a grid such as square:500."
         )
-    if is_local(source) or source == target:
-        return x, y
-    return transformer(source, target).transform(x, y)
+    return (x, y) if is_local(source) else transformer(source, target).transform(x, y)
 
 
 def outline(area: gpd.GeoSeries, crs: CRS) -> shapely.Geometry:

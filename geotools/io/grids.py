@@ -1,6 +1,5 @@
 """Find the grid that the options ask for: one by name, or the user's own polygons."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from geotools.grids.catalogue import grid_named
 from geotools.grids.grid import Grid
 from geotools.grids.polygons import Polygons
 from geotools.io.layers import read_layer
-from geotools.io.paths import split_layer
+from geotools.io.paths import exists, split_layer
 from geotools.io.table import Table
 from geotools.specs.param import Source
 from geotools.specs.records import GridOptions
@@ -35,7 +34,7 @@ def read_grid(options: GridOptions, extent: Callable[[], gpd.GeoSeries]) -> Grid
         )
     path = Path(options.grid)
     file = split_layer(path)[0]
-    if not (file.suffix and os.path.exists(file)):  # noqa: PTH110 - Path fails on long text.
+    if not (file.suffix and exists(file)):
         return grid_named(options.grid, lambda: _ground_crs(extent()))
     return _own_grid(path, options)
 

@@ -1,6 +1,5 @@
 """What the codes of a land-cover raster mean: named legends, legend tables and merged classes."""
 
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 from geotools.core.errors import InputError, listing
 from geotools.covariates.classes import Legend
 from geotools.io.headers import header_key
+from geotools.io.paths import exists
 from geotools.io.table import Table
 from geotools.io.tables import read_table
 
@@ -78,7 +78,7 @@ def read_legend(name: str | None) -> list[Legend]:
     if key in NAMED:
         return NAMED[key]
     path = Path(name).expanduser()
-    if not os.path.isfile(path):  # noqa: PTH113 - Path fails on long text.
+    if not (exists(path) and path.is_file()):
         raise InputError(
             f"--legend is one of {listing(NAMED)}, or a table of codes and labels; "
             f"{name[:200]!r} is neither."

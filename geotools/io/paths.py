@@ -1,5 +1,6 @@
 """What a path stands for: a file, a layer within it, and the companions beside it."""
 
+import os
 from pathlib import Path
 
 _SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".columns.csv")
@@ -12,6 +13,11 @@ def split_layer(path: Path) -> tuple[Path, str | None]:
     """Split ``file.gpkg|layername=name`` into the file and the layer's name."""
     file, _, layer = str(path).partition("|layername=")
     return Path(file), layer or None
+
+
+def exists(path: str | Path) -> bool:
+    """As ``Path.exists``, which raises if an option's text is too long for a file's name."""
+    return os.path.exists(path)  # noqa: PTH110
 
 
 def companions(file: Path) -> list[Path]:
