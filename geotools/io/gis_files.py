@@ -4,7 +4,7 @@ import json
 import re
 import warnings
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,10 @@ def read_parquet(
 
 def _parquet_frame(batch: pa.Table | pa.RecordBatch, geo: dict[str, Any]) -> pd.DataFrame:
     frame = batch.to_pandas(ignore_metadata=True)
+    for name, cells in zip(batch.schema.names, batch.columns, strict=True):
+        # Whole numbers with a blank among them arrive as reals.
+        if pa.types.is_signed_integer(cells.type) and cells.null_count:
+            frame[name] = cells.to_pandas(types_mapper=lambda _: pd.Int64Dtype())
     if not geo:
         return frame
     import geopandas as gpd
@@ -72,24 +76,46 @@ def read_gis(
         # QGIS keeps styles in a table of this name.
         layers = [name for name, _ in pyogrio.list_layers(address) if name != "layer_styles"]
         layer = _layer_name(layers, layer, path.name)
-        info = pyogrio.read_info(address, layer=layer)
-        fields = info["fields"].tolist()
-        read = partial(
-            pyogrio.read_dataframe,
-            address,
-            layer=layer,
-            columns=[fields[position] for position in positions_of(fields, columns)],
-            max_features=1 if header_only else None,
-            fid_as_index=_is_users_key(info["fid_column"], fields),
-            on_invalid="fix",
-            # In UTC, an evening's record may fall on the next day.
-            mixed_offsets_as_utc=False,
-        )
-        try:
-            frame = read(use_arrow=True)
-        except NotImplementedError:
-            # Shapely has no curves, as in a MultiSurface. Only the slower route straightens them.
-            frame = read(use_arrow=False)
+        read = partial(_read_layer, address, layer, columns, header_only)
+        is_shapefile = address.lower().endswith((".shp", ".dbf"))
+        if is_shapefile and pyogrio.read_info(address)["encoding"] != "UTF-8":
+            # It names no encoding. Only the route without Arrow notices a wrong one.
+            with suppress(UnicodeDecodeError):
+                return read(use_arrow=False, encoding="UTF-8")
+            return read(use_arrow=False, encoding="CP1252")
+        # Shapely has no curves, as in a MultiSurface. The route without Arrow straightens them.
+        with suppress(NotImplementedError):
+            return read(use_arrow=True)
+        return read(use_arrow=False)
+
+
+def _read_layer(
+    address: str,
+    layer: str,
+    columns: Collection[str] | None,
+    header_only: bool,
+    use_arrow: bool,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    import pyogrio
+
+    info = pyogrio.read_info(address, layer=layer, encoding=encoding)
+    fields = info["fields"].tolist()
+    frame = pyogrio.read_dataframe(
+        address,
+        layer=layer,
+        encoding=encoding,
+        columns=[fields[position] for position in positions_of(fields, columns)],
+        max_features=1 if header_only else None,
+        fid_as_index=_is_users_key(info["fid_column"], fields),
+        use_arrow=use_arrow,
+        on_invalid="fix",
+        # In UTC, an evening's record may fall on the next day.
+        mixed_offsets_as_utc=False,
+    )
+    # Arrow takes a file's word for it that its text is UTF-8.
+    for _, text in frame.select_dtypes("str").items():
+        pa.array(text).validate(full=True)
     if _is_users_key(info["fid_column"], fields):
         frame.insert(0, info["fid_column"], frame.index)
     # Whole numbers with a blank among them arrive as reals.

@@ -164,3 +164,27 @@ def test_curves_are_straightened(tmp_path):
     found = layer(path)
     assert found.area[0] == pytest.approx(math.pi * 100**2, rel=0.001)
     assert found["depth"].tolist() == [pd.NA, 2]
+
+
+@pytest.mark.parametrize("encoding", ["UTF-8", "CP1252"])
+@pytest.mark.parametrize("column", ["species", "espèce"])
+def test_a_shapefile_that_names_no_encoding(tmp_path, encoding, column):
+    path = tmp_path / "old.shp"
+    written = points(4326, (4, 51), (5, 51)).assign(**{column: ["Pica", "Isoëtes d’eau"]})
+    written.to_file(path, encoding=encoding)
+    path.with_suffix(".cpg").unlink()
+    found = read_table(path, "the layer", [column]).frame
+    assert found.drop(columns="geometry").to_dict("list") == {column: ["Pica", "Isoëtes d’eau"]}
+
+
+def test_a_shapefile_that_names_the_wrong_encoding(tmp_path):
+    path = tmp_path / "old.shp"
+    points(4326, (4, 51)).assign(species="Isoëtes").to_file(path, encoding="CP1252")
+    path.with_suffix(".cpg").write_text("UTF-8")
+    with pytest.raises(InputError, match=r"old\.shp cannot be read.*UTF8"):
+        layer(path)
+
+
+def test_whole_numbers_beside_a_blank_in_parquet(tmp_path):
+    pd.DataFrame({"id": pd.array([2**53 + 1, None])}).to_parquet(tmp_path / "ids.parquet")
+    assert read_table(tmp_path / "ids.parquet", "ids").frame["id"].tolist() == [2**53 + 1, pd.NA]
