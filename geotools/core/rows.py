@@ -1,5 +1,6 @@
 """The count of rows read, used and left out, which every summary carries."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +19,9 @@ class Rows:
     @property
     def used(self) -> int:
         return self.read - sum(self.dropped.values())
+
+    def __add__(self, other: "Rows") -> "Rows":
+        return Rows(self.read + other.read, dict(Counter(self.dropped) + Counter(other.dropped)))
 
     def drop(self, reason: str, count: int) -> None:
         """Count rows as left out."""

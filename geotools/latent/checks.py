@@ -111,16 +111,21 @@ def residual_autocorrelation(residuals: Array, points: Array) -> Check:
     return Check("residual_autocorrelation", "pass", f"{found}, which is no cause for concern.")
 
 
-def extrapolation(fitted: pd.DataFrame, predicted: pd.DataFrame) -> Check:
-    """Count predictions whose covariates lie beyond the fitted range by over a tenth of it."""
+def beyond_range(fitted: pd.DataFrame, predicted: pd.DataFrame) -> pd.DataFrame:
+    """Return which values lie beyond their column's fitted range by over a tenth of it."""
     fitted = fitted.select_dtypes("number")
     known, values = (frame[fitted.columns].to_numpy(float) for frame in (fitted, predicted))
     margin = np.ptp(known, axis=0) / 10
     beyond = (values < known.min(axis=0) - margin) | (values > known.max(axis=0) + margin)
-    count, columns = int(beyond.any(axis=1).sum()), fitted.columns[beyond.any(axis=0)]
+    return pd.DataFrame(beyond, columns=fitted.columns)
+
+
+def extrapolation(beyond: pd.DataFrame) -> Check:
+    """Count the predictions that ``beyond_range`` marks."""
+    count, columns = int(beyond.any(axis=1).sum()), beyond.columns[beyond.any(axis=0)]
     if count:
         message = (
-            f"{count:,} of {len(predicted):,} predictions lie beyond the data's range of "
+            f"{count:,} of {len(beyond):,} predictions lie beyond the data's range of "
             f"{listing(columns)}. Treat them as guesses, or sample there."
         )
         return Check("extrapolation", "warn", message)

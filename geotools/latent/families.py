@@ -47,6 +47,16 @@ class Likelihood(ABC):
 class Family(Likelihood):
     """A distribution with a log link, unless it says otherwise."""
 
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """As ``--family`` spells it."""
+
+    @property
+    def least(self) -> int:
+        """The least count that can occur."""
+        return 0
+
     def constant(self, y: Array) -> float:
         return -float(special.gammaln(y + 1).sum())
 
@@ -69,10 +79,12 @@ class Family(Likelihood):
 
     @abstractmethod
     def cdf(self, y: Array, eta: Array, theta: Array) -> Array:
-        """Return the chance of a count of y or less, for y of 0 or more."""
+        """Return the chance of a count of y or less, for a y that can occur."""
 
 
 class Poisson(Family):
+    name = "poisson"
+
     def derivatives(self, y: Array, eta: Array, theta: Array) -> Derivatives:
         eta = np.clip(eta, *_ETA_RANGE)
         rate = np.exp(eta)
@@ -85,8 +97,11 @@ class Poisson(Family):
         return special.pdtr(y, self.mean(eta, theta))
 
 
+@dataclass(frozen=True)
 class NegativeBinomial(Family):
     """Counts with variance μ + μ² / size."""
+
+    name = "negative-binomial"
 
     @property
     def hypers(self) -> tuple[Hyper, ...]:
@@ -113,6 +128,7 @@ class NegativeBinomial(Family):
 class Binomial(Family):
     """Successes out of a fixed number of trials, with a logit link."""
 
+    name = "binomial"
     trials: int = 1
 
     def derivatives(self, y: Array, eta: Array, theta: Array) -> Derivatives:
@@ -135,14 +151,50 @@ class Binomial(Family):
 
 
 @dataclass(frozen=True)
-class ZeroTruncated(Family):
-    """Another family, given that the count is not zero."""
-
+class _WithoutZeros(Family):
     base: Family
+    least = 1
 
     @property
     def hypers(self) -> tuple[Hyper, ...]:
         return self.base.hypers
+
+    def recorded(self, eta: Array, theta: Array) -> Array:
+        return np.ones_like(eta)
+
+
+class Shifted(_WithoutZeros):
+    """One, plus a count from another family: η then concerns the species beyond the first."""
+
+    @property
+    def name(self) -> str:
+        return f"shifted-{self.base.name}"
+
+    def derivatives(self, y: Array, eta: Array, theta: Array) -> Derivatives:
+        return self.base.derivatives(y - 1, eta, theta)
+
+    def constant(self, y: Array) -> float:
+        return self.base.constant(y - 1)
+
+    def link(self, count: Array) -> Array:
+        return self.base.link(count - 1)
+
+    def mean(self, eta: Array, theta: Array) -> Array:
+        return self.base.mean(eta, theta) + 1
+
+    def variance(self, eta: Array, theta: Array) -> Array:
+        return self.base.variance(eta, theta)
+
+    def cdf(self, y: Array, eta: Array, theta: Array) -> Array:
+        return self.base.cdf(y - 1, eta, theta)
+
+
+class ZeroTruncated(_WithoutZeros):
+    """Another family, given that the count is not zero."""
+
+    @property
+    def name(self) -> str:
+        return f"truncated-{self.base.name}"
 
     def derivatives(self, y: Array, eta: Array, theta: Array) -> Derivatives:
         whole = self.base.derivatives(y, eta, theta)
@@ -188,9 +240,6 @@ class ZeroTruncated(Family):
     def cdf(self, y: Array, eta: Array, theta: Array) -> Array:
         above = (1 - self.base.cdf(y, eta, theta)) / self.base.recorded(eta, theta)
         return np.clip(1 - above, 0, 1)
-
-    def recorded(self, eta: Array, theta: Array) -> Array:
-        return np.ones_like(eta)
 
 
 def _logistic(y: Array, trials: Array | int, logit: Array) -> Derivatives:

@@ -49,6 +49,11 @@ class Prediction:
     def variance(self) -> Array:
         return self.given_variance + np.vecdot(self.jacobian @ self.covariance, self.jacobian)
 
+    def take(self, rows: np.ndarray) -> "Prediction":
+        parts = (self.mean, self.mode, self.effects_mode, self.given_variance, self.jacobian)
+        mean, mode, effects_mode, given_variance, jacobian = (part[rows] for part in parts)
+        return Prediction(mean, mode, effects_mode, given_variance, jacobian, self.covariance)
+
 
 class Fit:
     """The maximum of the likelihood, and the curvature there."""
@@ -92,7 +97,10 @@ class Fit:
         """The coefficients with no finite estimate, as for a class in which all counts are 0."""
         errors = np.array([estimate.se for estimate in self.coefficients.values()])
         errors *= np.concatenate([[0], self.design.free.spreads])
-        errors[0] = np.sqrt(abs(self.covariance[0, 0]))
+        # A field of long range leaves the intercept as uncertain as the field itself is wide.
+        numbers = range(len(self.design.effects))
+        spread = sum(self.problem.variance_and_scale(n, self.top.parameters)[0] for n in numbers)
+        errors[0] = np.sqrt(abs(self.covariance[0, 0]) / (1 + spread))
         names = zip(self.design.free.names, errors, strict=True)
         return [name for name, error in names if not error < _UNBOUNDED_ERROR]
 

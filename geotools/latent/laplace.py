@@ -5,8 +5,8 @@ the likelihood's own. The coefficients are among them, as in TMB, because their 
 random effects is biased when counts are sparse.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,12 +26,25 @@ _STEPS_PER_FACTORISATION = 12
 
 
 class Problem:
-    """Data and a design, and where each parameter stands in the vector of parameters."""
+    """Data and a design, and where each parameter stands in the vector of parameters.
 
-    def __init__(self, design: Design, y: Array, offset: Array, likelihood: Sources) -> None:
+    ``held`` gives the values of any hyperparameters that are not to be estimated.
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        y: Array,
+        offset: Array,
+        likelihood: Sources,
+        held: Mapping[str, float] | None = None,
+    ) -> None:
         self.design, self.y, self.offset, self.likelihood = design, y, offset, likelihood
-        self.free = design.free.matrix.shape[1]
+        self.free, self.held = design.free.matrix.shape[1], dict(held or {})
         self.hypers = [h for effect in design.effects for h in effect.hypers] + [*likelihood.hypers]
+        for name, value in self.held.items():
+            place = self.index(name) - self.free
+            self.hypers[place] = replace(self.hypers[place], lower=value, upper=value)
         self.size = self.free + len(self.hypers)
         self.own = slice(self.size - len(likelihood.hypers), self.size)
         self._latest: dict[int, tuple[float, Precision]] = {}

@@ -90,9 +90,20 @@ def fit_design(
 def with_exact_nugget(fit: Fit) -> Fit:
     """Fit again with the nugget integrated by quadrature, where Laplace's method errs most."""
     old = fit.problem
-    problem = Problem(old.design, old.y, old.offset, Sources(old.likelihood.sources, ExactNugget))
+    exact = Sources(old.likelihood.sources, ExactNugget)
+    problem = Problem(old.design, old.y, old.offset, exact, old.held)
     with _converging():
         return _refined(maximise(Laplace(problem, fit.top.parameters), _COARSE))
+
+
+@one_thread
+def with_held(fit: Fit, name: str, value: float) -> Fit:
+    """Fit again with one hyperparameter held at a value."""
+    old, start = fit.problem, fit.top.parameters.copy()
+    problem = Problem(old.design, old.y, old.offset, old.likelihood, old.held | {name: value})
+    start[problem.index(name)] = np.log(value)
+    with _converging():
+        return _refined(_best_of_restarts(maximise(Laplace(problem, start), _COARSE)))
 
 
 def _posed(design: Design, y: Array, offset: Array, sources: Sequence[Source]) -> Problem:
@@ -164,7 +175,7 @@ def _other_starts(top: Laplace) -> Iterator[tuple[Array, list[int]]]:
     problem = top.problem
     errors = np.sqrt(np.linalg.inv(top.information + 1e-6 * np.eye(problem.size)).diagonal())
     for effect in problem.design.effects:
-        if len(effect.hypers) < 2:
+        if len(effect.hypers) < 2 or effect.hypers[1].name in problem.held:
             continue
         variance, scale = (problem.index(hyper.name) for hyper in effect.hypers)
         if max(errors[variance], errors[scale]) < 0.45:

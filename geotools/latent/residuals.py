@@ -1,6 +1,7 @@
 """Residuals of each row against what the model predicts from all other rows."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -32,9 +33,12 @@ class Predictive:
         moment = z * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
         return 1 + (moment[0] - moment[1]) / (shares[1] - shares[0])
 
+    @cached_property
+    def expected(self) -> Array:
+        return self.counts.mean(self.mean, self.variance)
+
     def pearson(self) -> Array:
-        expected = self.counts.mean(self.mean, self.variance)
-        return (self.y - expected) / np.sqrt(self.counts.variance(self.mean, self.variance))
+        return (self.y - self.expected) / np.sqrt(self.counts.variance(self.mean, self.variance))
 
     def log_density(self) -> Array:
         below, upto = self._cdf(self.y - 1), self._cdf(self.y)
@@ -56,7 +60,7 @@ class Predictive:
         # Many counts make the family's step sharper than any fixed rule can follow, so the
         # integral is taken on a grid across the step, and by the normal's own tail below it.
         low, high = self.mean - 6 * spread, self.mean + 6 * spread
-        whole = np.maximum(y, 0)
+        whole = np.maximum(y, family.least)
         middle = family.link(whole + 0.5)
         width = family.derivatives(whole, middle, counts.theta).weight ** -0.5
         start, stop = (np.clip(middle + k * 7 * width, low, high) for k in (-1, 1))
@@ -64,7 +68,8 @@ class Predictive:
         mass = special.ndtr((edges - self.mean) / np.maximum(spread, 1e-9))
         points = np.vstack([start, (edges[1:] + edges[:-1]) / 2, stop])
         shares = np.diff(mass, axis=0, prepend=0, append=1)
-        return np.where(y < 0, 0.0, (shares * family.cdf(whole, points, counts.theta)).sum(axis=0))
+        chance = (shares * family.cdf(whole, points, counts.theta)).sum(axis=0)
+        return np.where(y < whole, 0.0, chance)
 
 
 def left_out(fit: Fit, counts: Counts) -> Predictive:

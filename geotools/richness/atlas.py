@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geotools.core.errors import listing
+from geotools.core.rows import Rows
 from geotools.richness.fitting import Settings, UnboundedError, X, Y
 from geotools.richness.intensity import IntensityMap, map_intensity
 from geotools.richness.mapping import Counting, RichnessMap, map_richness
@@ -84,6 +85,7 @@ def _models(
 ) -> tuple[IntensityMap, RichnessMap]:
     sampling = map_intensity(
         cells,
+        Rows(len(cells)),
         cells["visits"].to_numpy(float),
         cells["exposure_km2"].to_numpy(float),
         [*covariates, HOME] if HOME in cells else covariates,
@@ -98,7 +100,7 @@ def _models(
     time = "year" if _usable(frame["year"]) else None
     roles = Roles(tuple(covariates), "field", effort, time=time).at_visit(at)
     richness = map_richness(
-        frame, places, roles, Counting(), replace(settings, field="exponential")
+        frame, Rows(len(frame)), places, roles, Counting(), replace(settings, field="exponential")
     )
     return sampling, richness
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from geotools.core.checks import Check
-from geotools.latent.families import ZeroTruncated
 from geotools.latent.hyper import Array
 from geotools.richness.fitting import Model
 from geotools.richness.visits import Roles
@@ -59,7 +58,7 @@ def missing_zeros(model: Model, remedy: str) -> list[Check]:
     """Warn where the model expects counts of 0 and the data hold none."""
     predictive = model.residuals[0]
     family = predictive.counts.source.family
-    if isinstance(family, ZeroTruncated) or (predictive.y == 0).any():
+    if family.least or (predictive.y == 0).any():
         return []
     recorded = predictive.counts.average(family.recorded, predictive.mean, predictive.variance)
     expected = float((1 - recorded).sum())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -19,6 +20,7 @@ from geotools.latent.residuals import Predictive, left_out
 from geotools.latent.sources import Source
 from geotools.latent.terms import Factor, Linear, Term
 from geotools.latent.validation import Validation, cross_validate
+from geotools.richness.level import fit_at_level
 
 # The columns that hold a row's place in ground metres. Users' names never start with a space.
 X, Y = " x", " y"
@@ -85,6 +87,7 @@ class Model:
             "log_likelihood": self.fit.log_likelihood,
             "observations": len(self.frame),
             "dropped_columns": self.fit.aliased,
+            "family": self.fit.counts[0].source.family.name,
             "field": self.settings.field,
             "route": self.fields[0].route if self.fields else None,
             "method": self.settings.method,
@@ -136,7 +139,8 @@ def fit_and_check(
     """Fit a model of complete rows. ``too_spread`` is what to try if it is overdispersed."""
     rng = np.random.default_rng(settings.seed)
     frame = with_exact_shares(frame, [term.column for term in terms if isinstance(term, Linear)])
-    fit = fit_sources(frame, y, sources, terms, offset, conditional)
+    fit_to = partial(fit_sources, frame, y, terms=terms, offset=offset, conditional=conditional)
+    fit, notes = fit_at_level(fit_to, sources)
     if fit.unbounded:
         raise UnboundedError(fit.unbounded)
     points = frame[[X, Y]].to_numpy()
@@ -148,7 +152,7 @@ def fit_and_check(
     else:
         fit_checks.append(checks.laplace_accuracy(fit))
     residuals = [left_out(fit, counts) for counts in fit.counts]
-    model = Model(fit, settings, frame, residuals, monte_carlo=monte_carlo)
+    model = Model(fit, settings, frame, residuals, notes=notes, monte_carlo=monte_carlo)
     pearson = np.concatenate([source.pearson() for source in residuals])
     model.checks = [
         *fit_checks,
@@ -163,7 +167,7 @@ def fit_and_check(
         )
     if settings.folds:
         model.validation = cross_validate(
-            frame, y, offset, sources[0], terms, points, settings.folds, rng
+            frame, y, offset, fit.counts[0].source, terms, points, settings.folds, rng
         )
         model.checks.append(_validation_check(model.validation))
     return model

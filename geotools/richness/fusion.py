@@ -29,6 +29,7 @@ def survey_roles(roles: Roles, has_time: bool) -> Roles:
 def fuse(
     citizen: pd.DataFrame,
     survey: pd.DataFrame,
+    rows: Rows,
     places: pd.DataFrame,
     roles: Roles,
     counting: Counting,
@@ -39,7 +40,6 @@ def fuse(
     The time is shared if the survey has it; otherwise the survey is taken to be of the map's time.
     """
     shared = survey_roles(roles, roles.time in survey)
-    rows = Rows(len(survey) + len(citizen))
     survey, citizen = (
         _usable(survey, shared, rows, "survey"),
         _usable(citizen, roles, rows, CITIZEN),
@@ -56,7 +56,7 @@ def fuse(
     neutral = {column: standard[column] for column in roles.of_visit if column not in survey}
     runs = [survey.assign(**neutral, **level), citizen.assign(**{CITIZEN: 1.0})]
     frame = roles.logged(pd.concat(runs, ignore_index=True))
-    family, sources = _sources(counting, survey[RESPONSE], citizen[RESPONSE])
+    sources = _sources(counting, survey[RESPONSE], citizen[RESPONSE])
     fields = [*settings.field_terms(), *settings.field_terms(where=CITIZEN, prefix="bias_")]
     model = fit_and_check(
         frame,
@@ -72,7 +72,7 @@ def fuse(
     if effort:
         model.notes.append(f"The bias is that of a citizen's visit with {in_words(effort)}.")
     as_survey = as_citizen.assign(**level)
-    richness = predicted_map(model, roles, rows, family, standard, as_survey, places.index)
+    richness = predicted_map(model, roles, rows, standard, as_survey, places.index)
     bias = model.fit.predict_mode(as_citizen) - model.fit.predict_mode(as_survey)
     columns = richness.columns.drop(columns="hot_spot", errors="ignore")
     return replace(richness, columns=columns.assign(bias=pd.Series(bias, as_citizen.index)))
@@ -88,15 +88,17 @@ def _usable(visits: pd.DataFrame, roles: Roles, rows: Rows, source: str) -> pd.D
     return usable
 
 
-def _sources(counting: Counting, survey: pd.Series, citizen: pd.Series) -> tuple[str, list[Source]]:
-    """Return the survey's family and both sources. Only a source without zeros is truncated."""
+def _sources(counting: Counting, survey: pd.Series, citizen: pd.Series) -> list[Source]:
+    """Return both sources. Only one without zeros is truncated or shifted."""
     of_survey = of_citizens = counting.family
     if counting.family not in ("auto", "binomial"):
-        whole = counting.family.removeprefix("truncated-")
+        whole = counting.family.removeprefix("truncated-").removeprefix("shifted-")
+        without_zeros = f"truncated-{whole}" if counting.family == whole else counting.family
         of_survey = counting.family if survey.all() else whole
-        of_citizens = f"truncated-{whole}" if citizen.all() else whole
-    family, designed = replace(counting, family=of_survey).source(survey, slice(len(survey)))
-    _, volunteers = replace(counting, family=of_citizens).source(
-        citizen, slice(len(survey), None), f"{CITIZEN}_"
-    )
-    return family, [designed, volunteers]
+        of_citizens = without_zeros if citizen.all() else whole
+    return [
+        replace(counting, family=of_survey).source(survey, slice(len(survey))),
+        replace(counting, family=of_citizens).source(
+            citizen, slice(len(survey), None), f"{CITIZEN}_"
+        ),
+    ]

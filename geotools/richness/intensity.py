@@ -11,8 +11,10 @@ from scipy import special
 from geotools.core.errors import FitError
 from geotools.core.rows import Rows
 from geotools.latent import checks
+from geotools.latent.counted_rate import CountedRate
 from geotools.latent.expectation import expected_count
 from geotools.latent.families import Poisson
+from geotools.latent.fit import Z95, Prediction
 from geotools.latent.hyper import Array
 from geotools.latent.sources import Source
 from geotools.latent.threads import one_thread
@@ -27,8 +29,9 @@ from geotools.richness.fitting import (
     in_fixed_order,
 )
 
-_COUNT, _AREA = " count", " area"
+_COUNT, _AREA, _CELL = " count", " area", " cell"
 _FEWEST_OCCUPIED = 5
+_INTENSITY = ["intensity", "intensity_cv", "intensity_lower", "intensity_upper", "exceedance"]
 
 
 @dataclass(frozen=True)
@@ -41,12 +44,13 @@ class IntensityMap:
     threshold: float
 
     def summary(self) -> dict[str, Any]:
-        return self.model.summary() | {"family": "poisson", "threshold": self.threshold}
+        return self.model.summary() | {"threshold": self.threshold}
 
 
 @one_thread
 def map_intensity(
     cells: pd.DataFrame,
+    rows: Rows,
     counts: Array,
     km2: Array,
     covariates: Sequence[str],
@@ -58,7 +62,6 @@ def map_intensity(
     A cell with no count or no area is still predicted. ``threshold`` is the intensity whose
     exceedance is mapped; by default it is the mean over the area.
     """
-    rows = Rows(len(cells))
     placed = cells[[X, Y]].notna().all(axis=1).to_numpy()
     complete = placed & cells[list(covariates)].notna().all(axis=1).to_numpy()
     used = rows.keep(
@@ -69,7 +72,7 @@ def map_intensity(
             "no area": ~(km2 > 0),
         }
     )
-    frame = cells[[X, Y, *covariates]].assign(**{_COUNT: counts, _AREA: km2})
+    frame = cells[[X, Y, *covariates]].assign(**{_COUNT: counts, _AREA: km2, _CELL: cells.index})
     frame = in_fixed_order(frame[used])
     _require_points(frame[_COUNT], rows, settings)
     model = fit_and_check(
@@ -82,7 +85,9 @@ def map_intensity(
         "Count visits rather than records, and keep a spatial field in the model.",
         conditional=True,
     )
-    model.checks.append(checks.extrapolation(frame[list(covariates)], cells[complete]))
+    model.checks.append(
+        checks.extrapolation(checks.beyond_range(frame[list(covariates)], cells[complete]))
+    )
     model.checks += missing_zeros(
         model,
         "If the empty cells were left out, every intensity is too high: include them, as "
@@ -106,19 +111,36 @@ def _require_points(counts: pd.Series, rows: Rows, settings: Settings) -> None:
 
 
 def _predicted(model: Model, cells: pd.DataFrame, threshold: float) -> pd.DataFrame:
-    fit = model.fit
-    prediction = fit.predict(cells)
-    intensity = expected_count(fit.counts[0], prediction)
-    columns = {
-        "intensity": intensity.mean,
-        "intensity_cv": intensity.cv,
-        "intensity_lower": intensity.lower,
-        "intensity_upper": intensity.upper,
-        "exceedance": special.ndtr(
-            (prediction.mean - np.log(threshold)) / np.sqrt(prediction.variance)
-        ),
+    prediction = model.fit.predict(cells)
+    values = np.empty((len(_INTENSITY), len(cells)))
+    guessed = np.ones(len(cells), bool)
+    if model.fields:
+        counted = cells.index.get_indexer(model.frame[_CELL])
+        values[:, counted] = _given_own_counts(model, prediction.take(counted), threshold)
+        guessed[counted] = False
+    if guessed.any():
+        values[:, guessed] = _lognormal(model, prediction.take(guessed), threshold)
+    return pd.DataFrame(values.T, cells.index, _INTENSITY).assign(
         # The field is the model's only random effect.
-        "field": prediction.effects_mode,
-        "field_sd": np.sqrt(prediction.given_variance),
-    }
-    return pd.DataFrame(columns, index=cells.index)
+        field=prediction.effects_mode,
+        field_sd=np.sqrt(prediction.given_variance),
+    )
+
+
+def _lognormal(model: Model, prediction: Prediction, threshold: float) -> list[Array]:
+    intensity = expected_count(model.fit.counts[0], prediction)
+    score = (prediction.mean - np.log(threshold)) / np.sqrt(prediction.variance)
+    return [intensity.mean, intensity.cv, intensity.lower, intensity.upper, special.ndtr(score)]
+
+
+def _given_own_counts(model: Model, prediction: Prediction, threshold: float) -> list[Array]:
+    others, km2 = model.residuals[0], model.frame[_AREA].to_numpy()
+    # The parameters' uncertainty widens the prediction from the other cells, and moves it away from
+    # the cell's own count by as much as that count will then pull it back.
+    given = prediction.given_variance
+    widening = 1 + (prediction.variance - given) * others.variance / given**2
+    own = prediction.mean + np.log(km2)
+    rate = CountedRate(others.y, own + (others.mean - own) * widening, others.variance * widening)
+    mean, cv = rate.mean_and_cv()
+    lower, upper = (rate.quantile(score) / km2 for score in (-Z95, Z95))
+    return [mean / km2, cv, lower, upper, rate.chance_above(threshold * km2)]

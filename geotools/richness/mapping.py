@@ -13,15 +13,16 @@ from geotools.core.errors import FitError, InputError, listing
 from geotools.core.rows import Rows
 from geotools.latent import checks
 from geotools.latent.expectation import Expected, expected_count
-from geotools.latent.families import Binomial, ZeroTruncated
+from geotools.latent.families import Binomial, Family, Shifted, ZeroTruncated
 from geotools.latent.fields.correlation import correlation
-from geotools.latent.fit import Prediction
+from geotools.latent.fit import Fit, Prediction
 from geotools.latent.hyper import NIL_VARIANCE, Array
 from geotools.latent.model import with_exact_nugget
 from geotools.latent.sources import Source
 from geotools.latent.threads import one_thread
 from geotools.richness.confounding import effort_confounding, hot_spots, missing_zeros
 from geotools.richness.fitting import Model, Settings, X, Y, fit_and_check
+from geotools.richness.level import level_check, with_pearson_size
 from geotools.richness.visits import (
     OBSERVER,
     RESPONSE,
@@ -35,6 +36,7 @@ from geotools.richness.visits import (
 # A place is informed where the field's correlation with the nearest visit is at least this.
 _INFORMED_CORRELATION = 0.75
 _LARGE_NUGGET = 0.3
+_WILD = 3
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,11 @@ class Counting:
     trials: int | None = None
     nugget: bool = True
 
-    def source(self, counts: pd.Series, rows: slice, prefix: str = "") -> tuple[str, Source]:
-        name, family = family_of(self.family, counts, self.trials)
+    def source(self, counts: pd.Series, rows: slice, prefix: str = "") -> Source:
+        family = family_of(self.family, counts, self.trials)
         # One yes or no cannot show a visit's own effect.
-        return name, Source(rows, family, self.nugget and family != Binomial(1), prefix)
+        nugget = self.nugget and family != Binomial(1)
+        return Source(rows, family, nugget, prefix, self.family == "auto" and not self.trials)
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,6 @@ class RichnessMap:
     model: Model
     roles: Roles
     rows: Rows
-    family: str
     standard: dict[str, Any]
     # The places that can be predicted, as rows of the model, and what is expected there.
     places: pd.DataFrame
@@ -66,7 +68,6 @@ class RichnessMap:
 
     def summary(self) -> dict[str, Any]:
         return self.model.summary() | {
-            "family": self.family,
             "standard_visit": self.standard,
             "log_transformed": list(self.roles.effort),
         }
@@ -74,13 +75,17 @@ class RichnessMap:
 
 @one_thread
 def map_richness(
-    visits: pd.DataFrame, places: pd.DataFrame, roles: Roles, counting: Counting, settings: Settings
+    visits: pd.DataFrame,
+    rows: Rows,
+    places: pd.DataFrame,
+    roles: Roles,
+    counting: Counting,
+    settings: Settings,
 ) -> RichnessMap:
     """Fit the visits and predict the places. Both hold ``X`` and ``Y``; visits ``RESPONSE``."""
-    rows = Rows(len(visits))
     visits = usable_visits(visits, roles, rows)
     standard = standard_visit(visits, places, roles)
-    family, source = counting.source(visits[RESPONSE], slice(None))
+    source = counting.source(visits[RESPONSE], slice(None))
     frame = roles.logged(visits)
     model = fit_and_check(
         frame,
@@ -92,7 +97,7 @@ def map_richness(
         "Add the visits' effort, or give richness-map a negative binomial --family.",
     )
     known = standard_places(places, roles, standard)
-    richness = predicted_map(model, roles, rows, family, standard, known, places.index)
+    richness = predicted_map(model, roles, rows, standard, known, places.index)
     model.checks += missing_zeros(model, "If empty visits go unrecorded, use a truncated --family.")
     model.checks += effort_confounding(model, roles, richness.columns)
     return richness
@@ -108,7 +113,6 @@ def predicted_map(
     model: Model,
     roles: Roles,
     rows: Rows,
-    family: str,
     standard: dict[str, Any],
     places: pd.DataFrame,
     index: pd.Index,
@@ -126,7 +130,12 @@ def predicted_map(
     effects = [effect.name for effect in model.fields]
     prediction, offset = fit.predict(places, effects), roles.offset(places)
     counts = fit.counts[0]
-    expected = even = expected_count(counts, prediction, offset)
+    expected = expected_count(counts, prediction, offset)
+    beyond = checks.beyond_range(model.frame[roles.of_place + roles.of_visit], places)
+    if (wild := _wild_guesses(expected.mean, beyond.filter(roles.of_place))).any():
+        places, prediction, offset = places[~wild], prediction.take(~wild), offset[~wild]
+        expected = expected_count(counts, prediction, offset)
+    even = expected
     if roles.sampling:
         level = places.assign(**{roles.sampling: places[roles.sampling].mean()})
         even = expected_count(counts, fit.with_free_part(prediction, places, level), offset)
@@ -142,32 +151,32 @@ def predicted_map(
     )
     if roles.sampling:
         columns["hot_spot"] = hot_spots(expected.mean, even.mean)
-    model.checks.append(checks.extrapolation(model.frame[roles.of_place + roles.of_visit], places))
+    model.checks.append(level_check(model.residuals[0]))
+    model.checks.append(checks.extrapolation(beyond))
     if not columns["informed"].any():
         message = "No cell is near a visit. Check that both are in the right CRS and the same area."
         model.checks.append(Check("informed", "warn", message))
-    model.notes += _map_notes(family, standard, len(places), len(index))
+    model.notes += _map_notes(counts.source.family, standard, len(places), len(index))
     flags = columns.select_dtypes(bool).reindex(index, fill_value=False)
     columns = columns.reindex(index).assign(**flags)
-    return RichnessMap(model, roles, rows, family, standard, places, expected, columns)
+    return RichnessMap(model, roles, rows, standard, places, expected, columns)
+
+
+def _wild_guesses(richness: Array, beyond: pd.DataFrame) -> np.ndarray:
+    """Return the places whose covariates take the model far above anything within their range."""
+    inside = ~beyond.to_numpy(bool).any(axis=1)
+    return richness > _WILD * (richness[inside].max() if inside.any() else np.inf)
 
 
 def _uncertainty(
     model: Model, expected: Expected, places: pd.DataFrame, offset: Array
 ) -> dict[str, Array]:
-    """Return ``cv`` and the interval; under a large nugget, from a fit that integrates it exactly.
-
-    There Laplace's method takes part of the field for nugget, and so is too sure of its map.
-    """
+    """Return ``cv`` and the interval, from a second fit where the first is too sure of its map."""
     better = expected
-    if model.settings.method == "laplace" and any(
-        c.nugget > _LARGE_NUGGET for c in model.fit.counts
-    ):
-        with suppress(FitError):
-            fit = with_exact_nugget(model.fit)
+    with suppress(FitError):
+        if fit := _less_sure(model):
             prediction = fit.predict(places, [effect.name for effect in model.fields])
             better = expected_count(fit.counts[0], prediction, offset)
-            model.notes.append("The nugget is large, so cv and the intervals integrate it exactly.")
     return {
         "cv": np.hypot(better.cv * better.mean, better.mean - expected.mean) / expected.mean,
         "lower": np.minimum(better.lower, expected.mean),
@@ -175,16 +184,30 @@ def _uncertainty(
     }
 
 
-def _map_notes(family: str, standard: dict[str, Any], predicted: int, places: int) -> list[str]:
+def _less_sure(model: Model) -> Fit | None:
+    if fit := with_pearson_size(model.fit, model.residuals[0]):
+        size = fit.hyperparameters["size"].estimate
+        model.notes.append(f"For cv and the intervals, the size is {size:.2g}, from the variance.")
+    # Under a large nugget, Laplace's method takes part of the field for nugget.
+    elif model.settings.method == "laplace" and any(
+        counts.nugget > _LARGE_NUGGET for counts in model.fit.counts
+    ):
+        fit = with_exact_nugget(model.fit)
+        model.notes.append("The nugget is large, so cv and the intervals integrate it exactly.")
+    return fit
+
+
+def _map_notes(family: Family, standard: dict[str, Any], predicted: int, places: int) -> list[str]:
     notes = []
-    if family.startswith("truncated"):
+    if family.least:
         notes.append("No count is 0, so the map is of visits that record a species.")
     if standard:
         notes.append(f"The map is for a visit with {in_words(standard)}.")
     if predicted < places:
         notes.append(
             f"{places - predicted:,} of {places:,} places have no prediction: they lack a "
-            "position or a covariate, or lie in a class that no visit does."
+            "position or a covariate, lie in a class that no visit does, or have a covariate too "
+            "far beyond the visits' range."
         )
     return notes
 
@@ -197,6 +220,8 @@ def _other_scales(
     if isinstance(family, ZeroTruncated):
         whole = replace(counts, source=replace(counts.source, family=family.base))
         return {"rate": expected_count(whole, prediction).mean, "richness_recorded": expected.mean}
+    if isinstance(family, Shifted):
+        return {"rate": np.full_like(expected.mean, np.nan), "richness_recorded": expected.mean}
     rate = expected_count(counts, prediction).mean if offset.any() else expected.mean
     predictor = expected.predictor
     recorded = counts.average(family.recorded, predictor.mean, predictor.variance)

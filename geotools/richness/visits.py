@@ -11,7 +11,14 @@ import pandas as pd
 
 from geotools.core.errors import FitError, InputError, listing
 from geotools.core.rows import Rows
-from geotools.latent.families import Binomial, Family, NegativeBinomial, Poisson, ZeroTruncated
+from geotools.latent.families import (
+    Binomial,
+    Family,
+    NegativeBinomial,
+    Poisson,
+    Shifted,
+    ZeroTruncated,
+)
 from geotools.latent.hyper import Array
 from geotools.latent.splines import Spline
 from geotools.latent.terms import Grouped, Linear, Term
@@ -181,8 +188,8 @@ def _typical(values: pd.Series) -> Any:
     return values.mode().iloc[0]
 
 
-def family_of(name: str, counts: pd.Series, trials: int | None) -> tuple[str, Family]:
-    """Return a family and its name. Counts with no zero get a truncated one by default."""
+def family_of(name: str, counts: pd.Series, trials: int | None) -> Family:
+    """Return the named family. Counts with no zero get a truncated one by default."""
     if name == "auto":
         name = "binomial" if trials else "poisson" if (counts == 0).any() else "truncated-poisson"
     if name == "binomial":
@@ -191,12 +198,12 @@ def family_of(name: str, counts: pd.Series, trials: int | None) -> tuple[str, Fa
                 f"A count is {counts.max():g}, so the binomial family needs --trials of at least "
                 "that: the number of species that a visit could find."
             )
-        return name, Binomial(trials or 1)
+        return Binomial(trials or 1)
     if trials:
         raise InputError(f"--trials is for the binomial family, not for {name}.")
     family = Poisson() if name.endswith("poisson") else NegativeBinomial()
-    if not name.startswith("truncated"):
-        return name, family
+    if name == family.name:
+        return family
     if (counts == 0).any():
         raise InputError(f"{(counts == 0).sum():,} counts are 0, which --family {name} rules out.")
     if (counts > 1).sum() < min(3, len(counts)):
@@ -205,4 +212,4 @@ def family_of(name: str, counts: pd.Series, trials: int | None) -> tuple[str, Fa
             "these records cannot show how richness varies. Use records of a whole group of "
             "species, or map where this one is reported with lgcp."
         )
-    return name, ZeroTruncated(family)
+    return Shifted(family) if name.startswith("shifted") else ZeroTruncated(family)

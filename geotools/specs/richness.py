@@ -54,7 +54,7 @@ _RICHNESS = {
     "rate": Column(
         "Untruncated mean count",
         "Empty visits included, for one unit of any exposure. Records without zeros hardly "
-        "constrain it.",
+        "constrain it, and a shifted family has none.",
     ),
     "richness_recorded": Column(
         "Modelled species per visit that records any",
@@ -147,13 +147,15 @@ class RichnessModel(Fitted, Located, Dated, Prefixed):
     )
     family: str = param.choice(
         "Family",
-        "The distribution of the counts. 'auto' is Poisson, and zero-truncated if no count is 0.",
+        "The distribution of the counts. 'auto' is Poisson, and zero-truncated if no count is 0. "
+        "Where that misses the counts' mean, it is negative binomial, shifted if no count is 0.",
         (
             "auto",
             "poisson",
             "truncated-poisson",
             "negative-binomial",
             "truncated-negative-binomial",
+            "shifted-negative-binomial",
             "binomial",
         ),
         default="auto",

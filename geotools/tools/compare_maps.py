@@ -10,7 +10,6 @@ import shapely
 
 from geotools.core.errors import InputError, listing
 from geotools.core.ground import ground_crs, to_crs
-from geotools.core.rows import Rows
 from geotools.core.version import SUMMARY_FORMAT
 from geotools.io.cell_tables import CELL, cell_rows, read_cells
 from geotools.io.json_files import read_json
@@ -33,7 +32,7 @@ def run(options: CompareMaps) -> Result:
     theirs = _values(second, options.second, options.second_field, "--second-field")
     column = comparable_column(ours, theirs)
     theirs = theirs.reindex(partner).set_axis(ours.index)
-    rows = Rows(len(first))
+    rows = first.rows()
     informed = rows.keep(
         {
             "not in the second map": partner < 0,

@@ -23,6 +23,7 @@ def run(options: FuseSurveys) -> Result:
     mapped = fuse(
         citizen_frame,
         survey_frame,
+        citizen.rows() + survey.rows(),
         place_frame(cells, crs, roles, pd.concat([citizen_frame, survey_frame])),
         roles,
         counting_of(options),

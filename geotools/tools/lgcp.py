@@ -37,12 +37,14 @@ def run(options: Lgcp) -> Result:
     names = list(options.covariates or rasters.columns)
     check_names(count, names)
     if len(rasters.columns):
-        cells = Table(cells.with_columns(rasters), cells.name, has_types=True)
+        cells = Table(cells.with_columns(rasters), cells.name, has_types=True, footer=cells.footer)
     frame = placed(cells, ground_crs(cells.frame))
     for name in names:
         frame[name] = covariate(cells, name)
     observed = counts(cells, count, "--count")
-    mapped = map_intensity(frame, observed, km2, names, settings_of(options), options.threshold)
+    mapped = map_intensity(
+        frame, cells.rows(), observed, km2, names, settings_of(options), options.threshold
+    )
 
     rows = mapped.rows
     if point_rows:
@@ -105,7 +107,7 @@ def _counted_cells(options: Lgcp, notes: list[str]) -> tuple[Table, Rows]:
         cell[lost] = cells.index.get_indexer(
             grid.keys_at(*(spots[lost] - 1e-6 * grid.side * np.array(nudge)).T)
         )
-    rows = Rows(len(points))
+    rows = points.rows()
     kept = rows.keep(
         {"no position": np.isnan(spots[:, 0]), "outside the area": ~inside | (cell < 0)}
     )

@@ -12,6 +12,7 @@ from geotools.core.errors import InputError, listing
 from geotools.core.ground import centres
 from geotools.io.cell_tables import cell_rows
 from geotools.io.checklists import require_all_species
+from geotools.io.fill_values import measurements
 from geotools.io.headers import header_key
 from geotools.io.table import Table
 from geotools.richness.fitting import Settings, X, Y
@@ -45,7 +46,7 @@ def covariate(table: Table, name: str, like: pd.Series | None = None) -> pd.Seri
     """Return a column as numbers or as classes: of the kind and spelling of ``like``, if given."""
     column = table.require(name, option="--covariates")
     if not (_holds_classes(table, column) if like is None else like.dtype == "str"):
-        return pd.Series(table.numbers(column))
+        return pd.Series(measurements(table, column))
     words = table.names(column).reset_index(drop=True)
     if like is not None:
         spelling = {level.casefold(): level for level in like.dropna().unique()}
@@ -154,7 +155,7 @@ def visit_frame(
         if name not in lacking:
             frame[name] = covariate(visits, name, known.get(name))
     for name in roles.positive:
-        frame[name] = visits.numbers(visits.require(name))
+        frame[name] = measurements(visits, visits.require(name))
     if roles.time:
         frame[roles.time] = _years(visits, visits.require(roles.time), options.date_format)
     if observer_field:
@@ -166,7 +167,9 @@ def place_frame(cells: Table, crs: CRS, roles: Roles, visits: pd.DataFrame) -> p
     """Return the cells' centres, and those of the model's covariates that they have."""
     frame = placed(cells, crs)
     if roles.sampling:
-        frame[roles.sampling] = cells.numbers(cells.require(roles.sampling, option="--sampling"))
+        frame[roles.sampling] = measurements(
+            cells, cells.require(roles.sampling, option="--sampling")
+        )
     for name in filter(cells.find, roles.covariates):
         frame[name] = covariate(cells, name, visits[name])
     return frame
@@ -179,6 +182,10 @@ def _years(table: Table, column: str, date_format: str | None) -> np.ndarray:
     # Such as 19980630, or a spreadsheet's 35976 for the same day.
     are_dates = (numbers > 1e7).any() or np.sum(numbers >= 1e4) > given / 2
     if given == table.text(column).count() and not are_dates:
-        return numbers
+        numbers = measurements(table, column)
+        # Among calendar years, 0 and −1 stand for an unknown one.
+        known = numbers[numbers > 0]
+        are_years = known.size and known.min() > 1500 and known.max() < 2100
+        return np.where(numbers > 0, numbers, np.nan) if are_years else numbers
     dates = table.dates(column, date_format)
     return in_years(dates["start"] + (dates["end"] - dates["start"]) / 2)

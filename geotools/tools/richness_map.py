@@ -45,7 +45,7 @@ def fitted_map(options: VisitModel) -> tuple[Table, mapping.RichnessMap]:
     places = _distinct_sites(visits, frame, roles, options) if cells is None else cells
     place_columns = place_frame(places, crs, roles, frame)
     mapped = mapping.map_richness(
-        frame, place_columns, roles, counting_of(options), settings_of(options)
+        frame, visits.rows(), place_columns, roles, counting_of(options), settings_of(options)
     )
     return places, mapped
 

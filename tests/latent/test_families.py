@@ -4,7 +4,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
-from geotools.latent.families import Binomial, NegativeBinomial, Poisson, ZeroTruncated
+from geotools.latent.families import Binomial, NegativeBinomial, Poisson, Shifted, ZeroTruncated
 from geotools.latent.nugget import ExactNugget
 from geotools.latent.residuals import Predictive
 from geotools.latent.sources import Counts, Source
@@ -16,6 +16,10 @@ WHOLE = {
         NegativeBinomial(),
         lambda eta: stats.nbinom(SIZE, SIZE / (SIZE + np.exp(eta))),
     ),
+    "shifted": (
+        Shifted(NegativeBinomial()),
+        lambda eta: stats.nbinom(SIZE, SIZE / (SIZE + np.exp(eta)), loc=1),
+    ),
     "binomial": (Binomial(12), lambda eta: stats.binom(12, special.expit(eta))),
 }
 
@@ -23,6 +27,7 @@ WHOLE = {
 @given(st.sampled_from(list(WHOLE)), st.booleans(), st.integers(1, 12), st.floats(-4, 2.5))
 def test_families_match_scipy(name, truncated, count, eta):
     family, distribution = WHOLE[name]
+    truncated = truncated and not family.least
     family = ZeroTruncated(family) if truncated else family
     y, at, theta = np.array([float(count)]), np.array([eta]), np.log([SIZE])
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import geopandas as gpd
 import numpy as np
 
-from geotools.latent.families import ZeroTruncated
+from geotools.latent.families import Family, Shifted
 from geotools.latent.fit import Z95
 from geotools.publish.breaks import class_limits
 from geotools.publish.colours import ACCENT, MUTED
@@ -67,13 +67,13 @@ def richness_report(mapped: RichnessMap, layer: gpd.GeoDataFrame) -> Report:
 def richness_answer(mapped: RichnessMap, labels: Mapping[str, str], unit: str) -> list[str]:
     columns, roles = mapped.columns, mapped.roles
     low, middle, high = np.nanquantile(columns["richness"], [0.05, 0.5, 0.95])
-    visit = f" with {in_words(mapped.standard)}" if mapped.standard else ""
+    visit = f" (at {in_words(mapped.standard)})" if mapped.standard else ""
+    far = int(columns["informed"].eq(False).sum())
     answer = [
-        f"The model expects {middle:.3g} species per {unit}{visit} in the median cell, and from "
-        f"{low:.3g} to {high:.3g} in nine cells out of ten. This is not a cell's total of species.",
-        f"The median uncertainty is {columns['cv'].median():.0%} of the prediction. "
-        f"{columns['informed'].mean():.0%} of the cells are near enough to a visit to be informed "
-        "by it; elsewhere the map leans on the model's other terms.",
+        f"In the median cell, the model expects {middle:.3g} species per {unit}{visit}. Nine cells "
+        f"out of ten lie between {low:.3g} and {high:.3g}. This is not a cell's total of species.",
+        f"The median uncertainty is {columns['cv'].median():.0%} of the prediction. Cells too far "
+        f"from any visit to be informed by it: {far:,} of {len(columns):,}.",
     ]
     if names := [*roles.covariates, *roles.effort, *filter(None, [roles.time])]:
         answer.append(
@@ -84,7 +84,11 @@ def richness_answer(mapped: RichnessMap, labels: Mapping[str, str], unit: str) -
 
 def richness_maps(mapped: RichnessMap, layer: gpd.GeoDataFrame, unit: str) -> list[Block]:
     if not caution(mapped):
-        return [Maps("Richness and how sure it is.", layer, [richness_style(unit), UNCERTAINTY])]
+        caption = (
+            "Richness and how sure it is. Outside the red line no visit is near, and the map leans "
+            "on the model's other terms."
+        )
+        return [Maps(caption, layer, [richness_style(unit), UNCERTAINTY])]
     return [
         Maps(
             "Two readings of the same records: the first keeps the effect of where people go "
@@ -126,16 +130,23 @@ def richness_methods(mapped: RichnessMap, labels: Mapping[str, str], unit: str) 
         f"an independent effect for each {unit}": model.fit.counts[0].source.nugget,
     }
     terms += [*field_words(model), *(words for words, used in optional.items() if used)]
-    family = mapped.family.replace("-", " ").replace("truncated", "zero-truncated")
+    family = _family_words(model.fit.counts[0].source.family)
     visit = f" with {in_words(mapped.standard)}" if mapped.standard else ""
     return (
         f"The number of species per {unit} (n = {len(model.frame):,}) was modelled as "
-        f"{family.replace('poisson', 'Poisson')}, following Neyens et al. (2019). The linear "
+        f"{family}, in a model adapted from Neyens et al. (2019). The linear "
         f"predictor was the sum of {joined(['an intercept', *terms])}."
         f"{_citizens_words(mapped)} {fitting_words(model)} Maps show the "
         f"posterior mean of the expected count for a new {unit}{visit}; intervals include the "
         "uncertainty of the parameters and of the field."
     )
+
+
+def _family_words(family: Family) -> str:
+    if isinstance(family, Shifted):
+        return f"one plus a {_family_words(family.base)} count"
+    words = family.name.replace("-", " ").replace("poisson", "Poisson")
+    return words.replace("truncated", "zero-truncated")
 
 
 def _citizens_words(mapped: RichnessMap) -> str:
@@ -151,9 +162,8 @@ def _citizens_words(mapped: RichnessMap) -> str:
         "a nugget": source.nugget,
     }
     own = joined([words for words, used in terms.items() if used])
-    truncated = "" if isinstance(source.family, ZeroTruncated) else "not "
     return (
-        f" Citizens' counts were {truncated}zero-truncated, and had {own} of their own. "
+        f" Citizens' counts were {_family_words(source.family)}, and had {own} of their own. "
         "Predictions are on the scale of the designed survey."
     )
 

@@ -1,0 +1,111 @@
+"""Whether a model predicts as many species as the visits found, and a family that does.
+
+Casual records mixed with full lists give counts with two humps. A lognormal nugget that spans both
+has so long a tail that its mean is many times that of the counts. A negative binomial fit matches
+the mean whatever the counts' shape (Gourieroux et al. 1984).
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from geotools.core.checks import Check
+from geotools.core.errors import FitError
+from geotools.latent.families import NegativeBinomial, Shifted
+from geotools.latent.fields.term import FieldEffect
+from geotools.latent.fit import Fit
+from geotools.latent.model import with_held
+from geotools.latent.residuals import Predictive, left_out
+from geotools.latent.sources import Source
+
+# A level is wrong if it is off by more than this factor, and by two standard errors.
+_TOLERATED = 1.1
+# A size within this factor of the likelihood's changes the intervals too little for another fit.
+_SAME_SIZE = 1.5
+
+
+def _ratio(predictive: Predictive) -> float:
+    """Return the predicted total over the observed one."""
+    return float(predictive.expected.sum() / predictive.y.sum())
+
+
+def _is_off(predictive: Predictive) -> bool:
+    ratio, y = _ratio(predictive), predictive.y
+    error = np.linalg.norm(y - predictive.expected / ratio) / y.sum()
+    return bool(abs(np.log(ratio)) > np.log(_TOLERATED) and abs(ratio - 1) > 2 * error)
+
+
+def level_check(predictive: Predictive) -> Check:
+    name = f"{predictive.counts.source.prefix}level"
+    found = (
+        f"Predicting each count from the others gives a mean of {predictive.expected.mean():,.2f}, "
+        f"against {predictive.y.mean():,.2f} observed"
+    )
+    if not _is_off(predictive):
+        return Check(name, "pass", f"{found}.")
+    message = (
+        f"{found}, so the map's level is wrong. Add what sets the long lists apart, such as their "
+        "effort, or map casual records and full lists separately."
+    )
+    return Check(name, "fail", message)
+
+
+def fit_at_level(
+    fit_to: Callable[[Sequence[Source]], Fit], sources: Sequence[Source]
+) -> tuple[Fit, list[str]]:
+    """Fit the sources, with a negative binomial for any that may switch and misses its level.
+
+    Returns the fit, and a note for each switch.
+    """
+    fit, notes = fit_to(sources), []
+    for number, source in enumerate(sources):
+        if not source.may_switch or not _is_off(first := left_out(fit, fit.counts[number])):
+            continue
+        family = Shifted(NegativeBinomial()) if source.family.least else NegativeBinomial()
+        tried = [counts.source for counts in fit.counts]
+        tried[number] = replace(source, family=family, nugget=False)
+        with suppress(FitError):
+            other = _with_wide_fields(fit_to(tried), number)
+            second = left_out(other, other.counts[number])
+            if abs(np.log(_ratio(second))) < abs(np.log(_ratio(first))):
+                fit = other
+                notes.append(
+                    f"The {source.family.name} family predicts {_ratio(first):,.2f} times the "
+                    f"{source.prefix.replace('_', ' ')}counts observed, as when casual records are "
+                    f"mixed with full lists. So the family is {family.name}, with no nugget."
+                )
+    notes += [
+        f"The {name} is held at {metres:,.0f} m, since a shorter one acts as a nugget."
+        for name, metres in fit.problem.held.items()
+    ]
+    return fit, notes
+
+
+def _with_wide_fields(fit: Fit, source: int) -> Fit:
+    """While a source's level is off, widen each field that has shrunk into a nugget."""
+    for field in fit.design.effects:
+        if isinstance(field, FieldEffect) and _is_off(left_out(fit, fit.counts[source])):
+            name, wide = field.hypers[1].name, field.diameter / 10
+            if fit.hyperparameters[name].estimate < wide:
+                fit = with_held(fit, name, wide)
+    return fit
+
+
+def with_pearson_size(fit: Fit, predictive: Predictive) -> Fit | None:
+    """Fit again with the size that the counts' variance shows (Breslow 1984), if that is larger.
+
+    A surplus of the least count makes the likelihood choose too small a size. The fit then takes
+    part of the field for noise, and is too sure of its map.
+    """
+    source = predictive.counts.source
+    if source.nugget or source.family not in (NegativeBinomial(), Shifted(NegativeBinomial())):
+        return None
+    above = predictive.expected - source.family.least
+    squares = (predictive.y - predictive.expected) ** 2 - above + above**2
+    spread = np.mean(squares / (above**2 * np.exp(predictive.variance))) - 1
+    if not 0 < spread * _SAME_SIZE < np.exp(-predictive.counts.theta[0]):
+        return None
+    other = with_held(fit, "size", float(1 / spread))
+    return None if _is_off(left_out(other, other.counts[0])) else other

@@ -1,0 +1,122 @@
+"""Counts and covariates that are not as the default model assumes, but are as people report."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import geotools
+from tests.simulated import estimates, landscape, verdicts, visits_to
+
+CELLS = landscape(3, side=28)
+RATE = 4 * np.exp(CELLS["truth"])
+
+
+def two_humps(share, least, count=1500, seed=4):
+    """Return visits of which a share found the least count, and each cell's true mean count."""
+    rng = np.random.default_rng(seed)
+    cell = rng.integers(len(CELLS), size=count)
+    found = least + rng.poisson(RATE[cell]) * (rng.random(count) > share)
+    visits = pd.DataFrame({"cell": CELLS["cell"][cell].to_numpy(), "found": found})
+    return visits, least + (1 - share) * RATE
+
+
+def mapped(visits, cells=CELLS, **options):
+    return geotools.richness_map(visits, "found", cells=cells, covariates="forest", **options)
+
+
+@pytest.mark.parametrize(
+    ("least", "family"), [(0, "negative-binomial"), (1, "shifted-negative-binomial")]
+)
+def test_casual_records_among_full_lists_leave_the_map_at_the_true_level(least, family, tmp_path):
+    visits, truth = two_humps(0.5, least)
+    result = mapped(visits, report=tmp_path / "report.html")
+    table = result.table
+    assert result.summary["family"] == family
+    assert table["richness"].mean() == pytest.approx(truth.mean(), rel=0.1)
+    assert ((table["lower"] < truth) & (truth < table["upper"])).mean() > 0.88
+    assert estimates(result.summary)["forest"] == pytest.approx(0.7, abs=0.3)
+    assert verdicts(result)["level"] == "pass"
+    assert any("casual records" in note for note in result.notes)
+    assert "negative binomial" in (tmp_path / "report.html").read_text("utf-8")
+    asked = mapped(visits, family=family, no_nugget=True)
+    pd.testing.assert_frame_equal(asked.table, table)
+
+
+def test_a_field_does_not_take_over_from_the_nugget_where_full_lists_are_rare():
+    visits, truth = two_humps(0.92, 1)
+    result = mapped(visits)
+    assert result.table["richness"].mean() == pytest.approx(visits["found"].mean(), rel=0.1)
+    assert np.log(result.table["richness"] / truth).std() < 0.5
+    assert verdicts(result)["level"] == "pass"
+
+
+def test_a_family_that_the_user_chose_is_kept_and_fails_the_check():
+    result = mapped(two_humps(0.5, 1)[0], family="truncated-poisson")
+    assert result.summary["family"] == "truncated-poisson"
+    assert verdicts(result)["level"] == "fail"
+
+
+@pytest.mark.parametrize("nugget", [0.05, 1.0])
+def test_counts_that_suit_the_default_family_keep_it(nugget):
+    result = mapped(visits_to(CELLS, 5, count=1500, nugget=nugget))
+    assert (result.summary["family"], verdicts(result)["level"]) == ("poisson", "pass")
+
+
+def test_each_source_of_a_fusion_gets_the_family_that_it_needs():
+    survey = visits_to(CELLS, 6, count=150)
+    result = geotools.fuse_surveys(
+        citizen=two_humps(0.6, 1)[0], survey=survey, response="found", cells=CELLS
+    )
+    assert result.summary["family"] == "poisson"
+    assert {"nugget", "citizen_size"} <= set(result.summary["hyperparameters"])
+    assert result.table["richness"].mean() == pytest.approx(RATE.mean() / 4, rel=0.15)
+
+
+@pytest.mark.parametrize("kind", ["gardens", "scattered", "one half"])
+def test_empty_cells_get_a_low_intensity_however_uneven_the_others(kind):
+    rng = np.random.default_rng(7)
+    rate = {
+        "gardens": 0.1 + 300 * (rng.random(len(CELLS)) < 0.03),
+        "scattered": rng.gamma(0.1, 20, len(CELLS)),
+        "one half": RATE * (CELLS["x"] < 14_000),
+    }[kind]
+    visits = rng.poisson(rate)
+    table = geotools.lgcp(cells=CELLS.assign(visits=visits), count="visits").table
+    assert table["intensity"].sum() == pytest.approx(visits.sum(), rel=0.02)
+    assert table["intensity"][visits == 0].mean() < 0.3
+
+
+@pytest.mark.parametrize("fill", [-9999, 999, -3.4028235e38])
+def test_a_fill_value_in_a_covariate_is_a_blank(fill, caplog):
+    visits, gaps = visits_to(CELLS, 8), CELLS.index % 50 == 0
+    blank, filled = (
+        mapped(visits, CELLS.assign(forest=CELLS["forest"].mask(gaps, value)))
+        for value in (np.nan, fill)
+    )
+    assert "taken for a missing value" in caplog.text
+    assert filled.summary["rows"] == blank.summary["rows"]
+    pd.testing.assert_series_equal(filled.table["richness"], blank.table["richness"])
+
+
+def test_a_measurement_that_looks_like_a_fill_value_is_kept():
+    heights = CELLS.assign(forest=(CELLS["forest"] * 990).mask(CELLS.index == 0, 999))
+    assert mapped(visits_to(CELLS, 8), heights).table["richness"].notna().all()
+
+
+@pytest.mark.parametrize("unknown", [0, 9999])
+def test_an_unknown_year_is_a_blank(unknown):
+    visits = visits_to(CELLS, 8)
+    year = (2000 + visits.index % 20).where(visits.index >= 3, unknown)
+    result = mapped(visits.assign(year=year), time="year")
+    assert result.summary["rows"]["dropped"] == {"missing year": 3}
+
+
+def test_a_cell_far_beyond_the_covariates_range_gets_no_wild_guess():
+    visits = visits_to(CELLS, 8)
+    far, near = CELLS.index[~CELLS["cell"].isin(visits["cell"])][:2]
+    cells = CELLS.copy()
+    cells.loc[[far, near], "forest"] = 15, 1.3
+    result = mapped(visits, cells)
+    assert result.table.index[result.table["richness"].isna()].tolist() == [far]
+    assert verdicts(result)["extrapolation"] == "warn"
+    assert any(note.startswith("1 of 784 places") for note in result.notes)
