@@ -24,6 +24,7 @@ from geotools.core.parallel import placed
 from geotools.covariates.pixels import PixelGrid
 from geotools.covariates.sampling import holds_classes
 from geotools.covariates.zonal import Reader
+from geotools.io.fill_values import FILL_VALUES, LARGEST_VALUE
 from geotools.io.geometry_text import parse_crs
 from geotools.io.raster_sources import require_local
 from geotools.specs.common import Located
@@ -33,10 +34,6 @@ log = logging.getLogger(__name__)
 
 _MODIS_RADIUS = 6371007.181
 _CACHE_BYTES = 256 * 2**20
-# Floats beyond this are fill values, even where the file's tag lost digits and misses them.
-_LARGEST_VALUE = 1e30
-# No class or measurement is exactly one of these, and files often fail to declare them.
-_FILL_VALUES = (-9999, -99999, -32767, -32768, 32767, 65535, -(2**31), 2**31 - 1, 2**32 - 1)
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?=(?:\d{3,4})?(?!\d))")
 
 
@@ -188,12 +185,12 @@ def _read(dataset: Any, band: int, nodata: tuple[float, ...], *block: int) -> np
     # A file's mask band replaces its no-data tag in GDAL, but here both count.
     if MaskFlags.per_dataset in dataset.mask_flag_enums[band - 1]:
         gaps |= dataset.read_masks(band, window=Window(*block)) == 0
-    fills = _FILL_VALUES if values.itemsize > 1 else ()
+    fills = FILL_VALUES if values.itemsize > 1 else ()
     with np.errstate(over="ignore"):
         for value in {*nodata, *fills, declared} - {None}:
             gaps |= values == value
     if values.dtype.kind == "f":
-        gaps |= ~(np.abs(values) < _LARGEST_VALUE)
+        gaps |= ~(np.abs(values) < LARGEST_VALUE)
     scale, offset = dataset.scales[band - 1], dataset.offsets[band - 1]
     if (scale, offset) != (1, 0):
         values = values.astype(float) * scale + offset
