@@ -32,10 +32,17 @@ def run(options: WebMapOptions) -> Result:
     layers = [layer for published in inputs for layer in published.layers]
     notes = [note for published in inputs for note in published.notes]
     opening = next((layer.styles for layer in layers if layer.styles), ())
+    # A richness run's own style says whether its map needs a caution, also where it needs none.
+    unjudged = [
+        layer
+        for published, style in zip(inputs, styles, strict=True)
+        if not (style and style.column == "richness")
+        for layer in published.layers
+    ]
     web_map = WebMap(
         options.title or ", ".join(map(_name, tables)),
         layers,
-        options.caution or _cautions(options.layers, styles) or two_readings(layers),
+        options.caution or _cautions(options.layers, styles) or two_readings(unjudged),
         opening_pair(opening),
         notes,
     )

@@ -95,6 +95,15 @@ def test_a_web_map_of_a_file_has_its_run_s_caution_and_unit(cells, tmp_path):
     assert "per visit" not in page
 
 
+@pytest.mark.parametrize(("column", "warned"), [("richness", False), ("visits", True)])
+def test_only_a_richness_run_s_own_style_spares_its_map_the_general_caution(
+    cells, tmp_path, column, warned
+):
+    save(cells.assign(richness_even=2.0), Style(column, "Label"), tmp_path / "a.gpkg")
+    page = geotools.web_map(tmp_path / "a.gpkg").outputs["output"]
+    assert ("Read this first" in page) == warned
+
+
 @pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
 def test_tables_get_no_style(cells, tmp_path, name):
     save(cells, VISITS, tmp_path / name)

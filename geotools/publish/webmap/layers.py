@@ -81,14 +81,14 @@ def opening_pair(styles: Sequence[Style]) -> tuple[str, str] | None:
 
 
 def two_readings(layers: Sequence[MapLayer]) -> str | None:
-    """Return a caution if a richness map depends on why people went where they did."""
+    """Return a caution if a richness map may depend on why people went where they did."""
     both = [entry.layer for entry in layers if {"richness", "richness_even"} <= set(entry.layer)]
     if all(layer["richness"].equals(layer["richness_even"]) for layer in both):
         return None
     return (
-        "The modelled richness follows where people go often, which is right if they go where it "
-        "is rich. If they only search longer there, the theme with sampling held even is right. "
-        "The model's report says whether its data can tell."
+        "Richness is modelled in two ways here. The plain map is right if people go where it is "
+        "rich; the one with sampling held even, if they only search longer where they go often. "
+        "The model's report says whether the difference matters."
     )
 
 
