@@ -59,9 +59,10 @@ def _around_zero(values: Values) -> tuple[float, ...]:
     if not sizes.size:
         return (0.0, 0.0)
     step = round_step(np.quantile(sizes, _TAILS[1]) / 10)
-    inner = _rounded(step * np.array([1, 3, 5]))
-    side = [*map(float, inner[inner < sizes.max()]), float(sizes.max())]
-    return (*(-limit for limit in reversed(side)), *side)
+    inner = _rounded(step * np.array([-5, -3, -1, 1, 3, 5]))
+    # The ends are the true extremes, but the class around 0 stays even if all lie to one side.
+    low, high = float(min(values.min(), -step)), float(max(values.max(), step))
+    return (low, *map(float, inner[(low < inner) & (inner < high)]), high)
 
 
 def _inner_limits(values: Values) -> Values:

@@ -83,7 +83,9 @@ def _covering(breaks: tuple[float, ...], values: Values) -> tuple[float, ...]:
 
 
 def _positions(limits: tuple[float, ...], style: Style) -> Values:
-    """Return each class's place on its ramp; on a diverging one, 0 has the middle."""
+    """Return each class's place on its ramp: the first rank darkest, no difference palest."""
+    if style.ramp == "rank":
+        return np.linspace(1, 0, len(limits) - 1)
     if style.ramp != "diverging":
         if len(limits) == 2:
             return np.array([0.0 if limits[1] == 0 else 0.6])

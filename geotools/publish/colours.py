@@ -17,6 +17,8 @@ OTHER = "#555555"
 RAMPS = {
     "sequential": ("#faf8c0", "#bfe28a", "#62c08a", "#23928d", "#2d6090", "#35296b"),
     "effort": ("#fff3cf", "#fdcb7a", "#f5923e", "#d1541f", "#8f2a1c", "#4d1416"),
+    # Ranked features lie scattered, where a pale one would be lost.
+    "rank": ("#fdcb7a", "#f5923e", "#d1541f", "#8f2a1c", "#4d1416"),
     "uncertainty": ("#feeef3", "#efb4d8", "#c986c4", "#9457a8", "#5e3488", "#2e1a55"),
     "diverging": ("#8c4a0b", "#d98f35", "#f8d9a0", "#fbfaf0", "#a9d3ee", "#5598c8", "#1c4f8f"),
 }

@@ -18,7 +18,7 @@ GROUPS = {
     "video": "Video counts",
     "maps": "Web maps",
 }
-Ramp = Literal["sequential", "effort", "uncertainty", "diverging", "categories"]
+Ramp = Literal["sequential", "effort", "uncertainty", "diverging", "rank", "categories"]
 Declared = TypeVar("Declared", bound=type)
 
 

@@ -62,6 +62,20 @@ def test_a_diverging_ramp_is_centred_on_zero_however_lopsided_the_values(breaks)
     assert to_rgb(below)[0] > to_rgb(below)[2] and to_rgb(above)[0] < to_rgb(above)[2]
 
 
+@pytest.mark.parametrize(
+    ("values", "ends"), [([-0.33, 0, 0.38], (-0.33, 0.38)), ([0.1, 0.2, 0.38], (-0.05, 0.38))]
+)
+def test_a_diverging_legend_reaches_no_further_than_the_values_and_zero(values, ends):
+    limits = classes_of(values, "diverging").limits
+    assert (limits[0], limits[-1]) == ends
+
+
+@pytest.mark.parametrize("count", [1, 20])
+def test_the_first_rank_is_the_darkest(count):
+    classes = classes_of(range(1, count + 1), "rank")
+    assert classes.colours[classes.codes[0]] == colours.RAMPS["rank"][-1]
+
+
 def test_given_breaks_are_widened_to_hold_every_value():
     assert classes_of([-1.5, 0.5, 7], breaks=(0, 1, 2)).limits == (-1.5, 0, 1, 2, 7)
 

@@ -6,13 +6,17 @@ import geopandas as gpd
 import pandas as pd
 
 from geotools.publish.content import Block, Listing, Maps, Report, Section, Style
-from geotools.publish.reports.richness import UNCERTAINTY, caution, richness_methods
-from geotools.publish.reports.spatial_model import model_blocks
+from geotools.publish.reports.richness import (
+    UNCERTAINTY,
+    caution,
+    richness_blocks,
+    richness_methods,
+)
 from geotools.richness.mapping import RichnessMap
 
 
 def priority_style(prefix: str = "") -> Style:
-    return Style(f"{prefix}rank", "Survey priority (1 is first)", "effort")
+    return Style(f"{prefix}rank", "Survey priority (1 is first)", "rank")
 
 
 def priority_report(
@@ -20,7 +24,7 @@ def priority_report(
 ) -> Report:
     return Report(
         [priority_answer(layer)],
-        [Section("The model", model_blocks(mapped.model, {}))],
+        [Section("The model", richness_blocks(mapped, layer, {}))],
         caution(mapped),
         priority_blocks(layer, cells),
         f"{richness_methods(mapped, {}, 'visit')} Sites were chosen one after the other, each as "
@@ -44,7 +48,11 @@ def priority_blocks(layer: gpd.GeoDataFrame, cells: pd.Series | None) -> list[Bl
     if cells is not None:
         table.insert(1, "Cell", cells.to_numpy())
     style = replace(UNCERTAINTY, outline=("chosen", "Visit next"))
+    caption = (
+        "The chosen cells over the map's uncertainty. They lower its variance most, so they lean "
+        "to rich cells as well as to little-known ones."
+    )
     return [
-        Maps("Where to go next.", layer.assign(chosen=layer["rank"].notna()), [style]),
+        Maps(caption, layer.assign(chosen=layer["rank"].notna()), [style]),
         Listing("The chosen cells, best first.", table),
     ]
