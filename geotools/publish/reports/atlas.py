@@ -39,7 +39,7 @@ def atlas_report(
         intensity.intensity_answer(atlas.sampling, labels, f"The density of {unit}s"),
     ]
     recorded = Maps(
-        "The raw count of species follows where people went.",
+        "Where people went, and what they recorded. Grey cells were not visited.",
         _as_recorded(layer),
         [_effort(unit), _SPECIES],
     )
@@ -70,7 +70,12 @@ def atlas_map(atlas: Atlas, layer: gpd.GeoDataFrame, area: gpd.GeoDataFrame, uni
         layer = layer.assign(chosen=layer["rank"].notna())
         next_visits = replace(priority.priority_style(), outline=("chosen", "Visit next"))
         styles.append(next_visits)
-    popup = {"cell": "Cell", "records": "Records", "lower": "Lower 95%", "upper": "Upper 95%"}
+    popup = {
+        "lower": f"Species per {unit}, lower 95% limit",
+        "upper": f"Species per {unit}, upper 95% limit",
+        "cell": "Cell",
+        "records": "Records",
+    }
     standard = atlas.richness.standard
     return WebMap(
         "Richness atlas",

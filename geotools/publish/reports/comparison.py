@@ -10,7 +10,7 @@ import pandas as pd
 from geotools.publish.breaks import class_limits
 from geotools.publish.colours import ACCENT, CATEGORIES, MUTED
 from geotools.publish.content import Block, Chart, Listing, Maps, Report, Section, Style
-from geotools.publish.estimates import estimates_table
+from geotools.publish.estimates import estimates_table, labelled_hypers
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,10 +32,13 @@ def comparison_report(
         "first", "Species per visit, first map", breaks=class_limits(layer[["first", "second"]])
     )
     second = replace(first, column="second", label="Species per visit, second map")
+    both = Maps(
+        f"{names[0]} (first) and {names[1]} (second), on one scale.", layer, [first, second]
+    )
     return Report(
         [answer],
         [
-            Section("The two maps", [Maps("Both maps, with one legend.", layer, [first, second])]),
+            Section("The two maps", [both]),
             Section("The two models", _side_by_side(summary["models"])),
         ],
         opening=[
@@ -52,23 +55,20 @@ def _side_by_side(models: dict[str, Any]) -> list[Block]:
     if len(models) < 2:
         return ["Give --first-summary and --second-summary to see the coefficients side by side."]
     tables = {
-        name: estimates_table(model["coefficients"] | model["hyperparameters"]).set_index("Term")
+        name: estimates_table(model["coefficients"] | labelled_hypers(model)).set_index("Term")
         for name, model in models.items()
     }
     parts = (t.drop(columns="Standard error").add_suffix(f", {name}") for name, t in tables.items())
-    shared = [
-        name for name in models["first"]["coefficients"] if name in models["second"]["coefficients"]
-    ]
-    return [
-        Listing("Both models' estimates.", pd.concat(parts, axis=1).reset_index()),
-        Chart(
-            "The coefficients that both have, with 95% intervals.",
-            lambda figure: _draw_coefficients(
-                figure, {k: t.loc[shared] for k, t in tables.items()}
-            ),
-            (6.0, 1.2 + 0.5 * len(shared)),
-        ),
-    ]
+    listing = Listing("Both models' estimates.", pd.concat(parts, axis=1).reset_index())
+    first, second = (models[name]["coefficients"] for name in ("first", "second"))
+    # The intercepts depend on each model's other terms, and their intervals would dwarf the rest.
+    shared = [name for name in first if name in second and name != "intercept"]
+    chart = Chart(
+        "The effects that both models have, with 95% intervals.",
+        lambda figure: _draw_coefficients(figure, {k: t.loc[shared] for k, t in tables.items()}),
+        (6.0, 1.2 + 0.5 * len(shared)),
+    )
+    return [listing, chart] if shared else [listing]
 
 
 def _draw_histogram(figure: "Figure", summary: dict[str, Any]) -> None:
@@ -90,5 +90,5 @@ def _draw_coefficients(figure: "Figure", tables: dict[str, pd.DataFrame]) -> Non
         axes.hlines(place, table["Lower 95%"], table["Upper 95%"], color=colour)
         axes.plot(table["Estimate"], place, "o", color=colour, label=name)
     axes.set_yticks(range(len(table)), table.index)
-    axes.invert_yaxis()
-    axes.legend()
+    axes.set(xlabel="Coefficient", ylim=(len(table) - 0.5, -0.5))
+    figure.legend(loc="outside right upper")

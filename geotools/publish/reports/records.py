@@ -34,7 +34,7 @@ def import_report(
     commonest = by_species.nlargest(_TOP)
     blocks: list[Block] = [
         Listing(
-            "The most recorded species",
+            "The most recorded species.",
             pd.DataFrame({"Species": commonest.index, "Records": commonest.to_numpy()}),
         )
     ]
@@ -46,7 +46,7 @@ def import_report(
         answer.append(f"They date from {summary['first_year']} to {summary['last_year']}.")
         blocks.insert(0, _bars("Records by year.", by_year, "Year", "Records"))
     roles = pd.DataFrame(summary["columns"].items(), columns=["Read as", "Column"])
-    how = Section("How the file was read", [Listing("The columns that were recognised", roles)])
+    how = Section("How the file was read", [Listing("The columns that were recognised.", roles)])
     return Report(answer, [Section("The records", blocks), how])
 
 
@@ -71,7 +71,7 @@ def aggregate_report(cells: gpd.GeoDataFrame, summary: dict[str, Any], visit: st
     if "period" in cells:
         by_period = cells.groupby("period")[["visits", "records"]].sum()
         listing = Listing(
-            "Effort by period", by_period.reset_index().rename(columns=str.capitalize)
+            "Effort by period.", by_period.reset_index().rename(columns=str.capitalize)
         )
         sections.append(Section("Periods", [listing]))
         busiest = by_period["visits"].idxmax()
@@ -87,9 +87,13 @@ def aggregate_report(cells: gpd.GeoDataFrame, summary: dict[str, Any], visit: st
     styles = [_style(name) for name in ("mean_richness", "coverage") if cells[name].notna().any()]
     blocks: list[Block] = [
         _effort_chart(cells[visited]),
-        Maps(f"Species per visit, and how complete the lists are{when}.", shown, styles),
+        Maps(
+            f"Species per visit{when}, and how complete the lists are, which takes two visits.",
+            shown,
+            styles,
+        ),
         Listing(
-            f"The cells with most species{when}",
+            f"The cells with most species{when}.",
             richest.rename(columns=lambda name: _style(name).label),
         ),
     ]
@@ -98,7 +102,7 @@ def aggregate_report(cells: gpd.GeoDataFrame, summary: dict[str, Any], visit: st
         [Section("How far the counts follow effort", blocks), *sections],
         opening=[
             Maps(
-                f"Where people went, and what they recorded{when}.",
+                f"Where people went, and what they recorded{when}. Grey cells were not visited.",
                 shown,
                 [_style("visits"), _style("species")],
             )

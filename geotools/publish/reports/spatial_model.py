@@ -11,25 +11,16 @@ from geotools.core.version import __version__
 from geotools.latent.fit import Fit
 from geotools.publish.colours import ACCENT, MUTED
 from geotools.publish.content import Block, Chart, Listing
-from geotools.publish.estimates import estimates_table
+from geotools.publish.estimates import estimates_table, labelled_hypers
 from geotools.richness.fitting import Model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_HYPERS = {
-    "variance": "Field variance",
-    "scale": "Field scale φ (m)",
-    "practical_range": "Practical range (m)",
-    "nugget": "Nugget variance",
-    "size": "Negative binomial size",
-    "observer_variance": "Variance between observers",
-    "bias_variance": "Bias field variance",
-    "bias_scale": "Bias field scale φ (m)",
-    "bias_practical_range": "Bias field practical range (m)",
-    "citizen_nugget": "Citizens' nugget variance",
-    "citizen_size": "Citizens' negative binomial size",
-}
+_COEFFICIENTS = (
+    "Effects on the log of the count (its logit, if binomial). The intercept is for every term at "
+    "0, any year too."
+)
 _FIELDS = {"matern": "Matérn correlation (κ = 1)", "exponential": "exponential correlation"}
 _ROUTES = {
     "exact": "",
@@ -44,9 +35,9 @@ def model_blocks(model: Model, labels: Mapping[str, str]) -> list[Block]:
     coefficients = {
         labels.get(name, name): value for name, value in summary["coefficients"].items()
     }
-    hypers = {_HYPERS[name]: value for name, value in summary["hyperparameters"].items()}
+    hypers = labelled_hypers(summary)
     blocks: list[Block] = [
-        Listing("Coefficients, on the link scale.", estimates_table(coefficients)),
+        Listing(_COEFFICIENTS, estimates_table(coefficients)),
         Chart(
             "Simulated residuals, each against the prediction from all other rows. They follow "
             "the line if the model fits.",

@@ -17,7 +17,7 @@ def web_map_report(web_map: WebMap, columns: pd.DataFrame) -> Report:
         ],
         caution=web_map.caution,
         opening=[
-            Maps(entry.name, entry.layer, entry.styles[:1])
+            Maps(f"The layer {entry.name}, as the page opens it.", entry.layer, entry.styles[:1])
             for entry in web_map.layers
             if entry.styles
         ],

@@ -96,7 +96,7 @@ class Pane {
     if (layers.length > 1) legend.append(this.switchOf(this.shown, layer, "layer", layer.name));
     if (!this.shown.has(layer)) return legend;
     if (!theme) {
-      legend.append(legendEntry(layers.length > 1 ? "" : layer.name, "outline", { color: colours.ink }));
+      legend.append(legendEntry(layers.length > 1 ? "" : layer.name, "line", { color: colours.ink }));
       return legend;
     }
     if (theme !== this.theme) legend.append(element("span", {}, `${theme.label}:`));
