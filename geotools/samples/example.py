@@ -15,10 +15,12 @@ class Example:
 
     def given(self, folder: Path) -> dict[str, str]:
         """Return the options with their paths inside a folder."""
+        files = self._of_kind("input") | self._of_kind("output")
         paths = {
             name: ",".join(str(folder / path) for path in value.split(","))
-            for kind in ("input", "output")
-            for name, value in self._of_kind(kind).items()
+            for name, value in self.options.items()
+            # A legend is text, which may be a path.
+            if name in files or value.startswith("sample_data/")
         }
         return self.options | paths
 

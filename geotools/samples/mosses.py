@@ -112,6 +112,7 @@ EXAMPLES = [
         | _GRID
         | {
             "landcover": "sample_data/land_use.tif",
+            "legend": "sample_data/land_use_legend.csv",
             "polygons": "sample_data/reserves.gpkg",
             "home": "sample_data/home.gpkg",
             "output": "results/atlas.gpkg",
