@@ -35,7 +35,7 @@ class ToolAlgorithm(Algorithm):
         problem = environment.problem()
         lines = [f"<b>{escaped(problem)}</b>"] if problem else []
         lines.append(super().shortHelpString())
-        basic = [p for p in tool.parameters if not p.advanced and p.kind != "output"]
+        basic = [p for p in tool.parameters if not p.advanced]
         lines += ["<h3>Parameters</h3>", *(_term(p.label, p.help) for p in basic)]
         if tool.columns:
             columns = (_term(name, label) for name, label in tool.columns.items())
