@@ -14,7 +14,7 @@ from geotools.samples import write_samples
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-TUTORIALS = sorted((ROOT / "docs/tutorials").glob("*.md"))
+TUTORIALS = [ROOT / "README.md", *sorted((ROOT / "docs/tutorials").glob("*.md"))]
 
 
 @pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.stem)
@@ -25,19 +25,25 @@ def test_a_tutorial_runs_as_written(page, samples, tmp_path, monkeypatch):
     blocks = re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
     names = {}
     for language, code in blocks:
-        if language == "sh":
-            subprocess.run(["bash", "-euc", code], check=True)
-        else:
+        if language == "python":
             exec(code, names)
+        elif not code.startswith("make "):  # That is how these tests were started.
+            subprocess.run(["bash", "-euc", code], check=True)
     assert len(list(tmp_path.iterdir())) > 2
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def test_links_in_the_manual_lead_somewhere():
     broken = [
-        f"{page.name}: {target}"
+        f"{page.name}: {file}#{anchor}"
         for page in PAGES
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text("utf-8"))
-        if not (page.parent / target).exists()
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?(.*?)\)", page.read_text("utf-8"))
+        if not (target := page.parent / (file or page.name)).exists()
+        or (anchor and anchor not in anchors(target))
     ]
     assert not broken
 
