@@ -15,6 +15,7 @@ from geotools.publish.content import Chart, Listing, Maps, Report, Section, Styl
 from geotools.publish.estimates import estimates_table
 from geotools.publish.figures import draw, main_figure
 from geotools.publish.report import render_report
+from geotools.publish.reports.comparison import comparison_report
 from geotools.specs import TOOLS
 
 TOOL = TOOLS["web-map"]
@@ -125,3 +126,20 @@ def test_a_report_with_exact_places_says_that_it_is_private(cells):
     assert is_private(Listing("Places", pd.DataFrame({"Latitude": [51.0]})))
     assert is_private(Chart("Hives", lambda figure: figure.add_subplot(), exact_places=True))
     assert not is_private(Maps("Cells", cells, styles))
+
+
+@pytest.mark.parametrize("effects", [[], ["forest"]])
+def test_two_models_are_charted_by_their_effects_without_the_intercept(cells, effects):
+    estimate = {"estimate": 1.0, "se": 0.5, "lower": 0.0, "upper": 2.0}
+    model = {
+        "coefficients": dict.fromkeys(["intercept", *effects], estimate),
+        "hyperparameters": {"scale": estimate},
+    }
+    figures = {
+        "rd": {"minimum": 0, "median": 0, "maximum": 0},
+        "models": {"first": model, "second": model},
+    }
+    layer = cells.assign(first=1.0, second=1.0, rd=0.0, informed=True)
+    listing, *charts = comparison_report(layer, figures, ("a", "b")).sections[-1].blocks
+    assert listing.frame["Term"].tolist() == ["intercept", *effects, "Field scale φ (m)"]
+    assert [t.get_text() for c in charts for t in draw(c).axes[0].get_yticklabels()] == effects

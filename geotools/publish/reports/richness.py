@@ -83,11 +83,9 @@ def richness_answer(mapped: RichnessMap, labels: Mapping[str, str], unit: str) -
 
 
 def richness_maps(mapped: RichnessMap, layer: gpd.GeoDataFrame, unit: str) -> list[Block]:
+    far = "Outside the red lines no visit is near, and the map leans on the model's other terms."
     if not caution(mapped):
-        caption = (
-            "Richness and how sure it is. Outside the red line no visit is near, and the map leans "
-            "on the model's other terms."
-        )
+        caption = f"Richness and how sure it is. {far}"
         return [Maps(caption, layer, [richness_style(unit), UNCERTAINTY])]
     return [
         Maps(
@@ -96,7 +94,7 @@ def richness_maps(mapped: RichnessMap, layer: gpd.GeoDataFrame, unit: str) -> li
             layer,
             both_readings(layer, unit),
         ),
-        Maps("The uncertainty of the first, were it the right reading.", layer, [UNCERTAINTY]),
+        Maps(f"The uncertainty of the first, if it is right. {far}", layer, [UNCERTAINTY]),
     ]
 
 
