@@ -20,3 +20,12 @@ def listing(values: Iterable[object], most: int = 12) -> str:
     quoted = [repr(str(value)) for value in values]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def in_prose(words: list[str]) -> str:
+    """Return a list as a sentence has it.
+
+    >>> in_prose(["a", "b", "c"])
+    'a, b and c'
+    """
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

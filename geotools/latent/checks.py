@@ -12,6 +12,7 @@ from geotools.latent.fields.correlation import PRACTICAL_RANGE
 from geotools.latent.fields.term import FieldEffect
 from geotools.latent.fit import Fit
 from geotools.latent.hyper import NIL_VARIANCE, Array
+from geotools.latent.propagation import Propagation
 from geotools.latent.residuals import Predictive
 
 # Large data make any flaw significant, so a warning also needs one of a size that matters.
@@ -65,8 +66,8 @@ def field_range(fit: Fit, field: FieldEffect) -> Check:
     found = f"The field's practical range is {reach:,.0f} m"
     if scale < field.spacing / 2:
         message = (
-            f"{found}, which barely spans the {field.spacing:,.0f} m between neighbouring sites, "
-            "so one site tells little of the next. A finer grid may resolve it."
+            f"{found}, too short for one site to tell much of the next, "
+            f"{field.spacing:,.0f} m away. A finer grid may resolve it."
         )
         return Check(name, "warn", message)
     if reach > field.diameter:
@@ -135,6 +136,9 @@ def extrapolation(beyond: pd.DataFrame) -> Check:
 def laplace_accuracy(fit: Fit) -> Check:
     """Judge how far from normal the effects' posterior is, by its skewness at the typical row."""
     top, skews = fit.top, []
+    if isinstance(top, Propagation):
+        message = "Laplace's method fails on these counts, so expectation propagation was used."
+        return Check("laplace_accuracy", "pass", message)
     for counts in fit.counts:
         rows = counts.source.rows
         weight, slope = top.at.weight[rows], top.at.weight_slope[rows]

@@ -6,8 +6,9 @@ random effects is biased when counts are sparse.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy import linalg, sparse
@@ -15,7 +16,7 @@ from scipy import linalg, sparse
 from geotools.latent.curvature import Curvature
 from geotools.latent.design import Design
 from geotools.latent.families import Derivatives
-from geotools.latent.hyper import Array
+from geotools.latent.hyper import Array, Hyper
 from geotools.latent.priors import Precision
 from geotools.latent.sources import Sources
 
@@ -44,7 +45,7 @@ class Problem:
         self.hypers = [h for effect in design.effects for h in effect.hypers] + [*likelihood.hypers]
         for name, value in self.held.items():
             place = self.index(name) - self.free
-            self.hypers[place] = replace(self.hypers[place], lower=value, upper=value)
+            self.hypers[place] = Hyper(name, value, value, value)
         self.size = self.free + len(self.hypers)
         self.own = slice(self.size - len(likelihood.hypers), self.size)
         self._latest: dict[int, tuple[float, Precision]] = {}
@@ -94,6 +95,10 @@ class Laplace:
             variance, scale = problem.variance_and_scale(number, parameters)
             self._priors.append((effects, variance, problem.precision(number, scale)))
         self._find_mode(near)
+
+    def moved_to(self, parameters: Array) -> Self:
+        """Return the same kind of approximation at other parameters."""
+        return type(self)(self.problem, parameters, self)
 
     def prior_times(self, effects: Array) -> Array:
         """Return Qu."""

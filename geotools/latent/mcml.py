@@ -42,8 +42,11 @@ def refine(laplace: Fit, rng: np.random.Generator) -> Refinement:
         scores, shift = chains.sample(top)
         gradient = np.where(kept, scores.mean(axis=1), 0)
         noise = covariance @ np.atleast_2d(np.cov(scores)) @ covariance / _CHAINS
+        if np.vdot(guide, noise) > problem.size:
+            # The chains disagree by more than the standard errors, so some are stuck.
+            break
         step = bounded_step(problem, top.parameters, gradient, guide)
-        top = Laplace(problem, top.parameters + step, top)
+        top = top.moved_to(top.parameters + step)
         # Done when the step is small beside the standard errors, or is only noise.
         if step @ guide @ step < max(0.05, 2 * np.vdot(guide, noise)):
             fit = Fit(top, start.curvature)

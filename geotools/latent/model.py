@@ -15,8 +15,9 @@ from geotools.latent.families import Family
 from geotools.latent.fit import Fit
 from geotools.latent.hyper import NIL_VARIANCE, Array
 from geotools.latent.laplace import Laplace, Problem
-from geotools.latent.nugget import ExactNugget
+from geotools.latent.nugget import ExactNugget, LaplaceNugget
 from geotools.latent.optimise import NOT_CONVERGED, maximise, measured_curvature, settled
+from geotools.latent.propagation import Propagation, is_misled
 from geotools.latent.sources import Source, Sources
 from geotools.latent.terms import Term
 from geotools.latent.threads import one_thread
@@ -49,6 +50,7 @@ def fit_sources(
     terms: Sequence[Term],
     offset: ArrayLike | None = None,
     conditional: bool = False,
+    exact_nugget: bool = False,
 ) -> Fit:
     """As ``fit_model``, for runs of rows that differ in family or nugget.
 
@@ -57,11 +59,10 @@ def fit_sources(
     """
     y = np.asarray(response, dtype=float)
     offset = np.zeros(len(y)) if offset is None else np.asarray(offset, dtype=float)
-    problem = _posed(Design(terms, frame), y, offset, sources)
-    level = sources[0].family.link(y.mean()) - np.log(np.exp(offset).mean())
+    likelihood = Sources(sources, ExactNugget if exact_nugget else LaplaceNugget)
+    problem = _posed(Design(terms, frame), y, offset, likelihood)
     with _converging():
-        top = _best_of_restarts(maximise(_start(problem, [level], []), _COARSE))
-        return _refined(top, conditional)
+        return _refined(_best_top(problem), conditional)
 
 
 @one_thread
@@ -80,9 +81,9 @@ def fit_design(
     The search starts from guesses of the first coefficients of ``design.free.matrix`` and the
     first hyperparameters, and ends when less than ``tolerance`` of log likelihood is to gain.
     """
-    problem = _posed(design, y, np.zeros(len(y)), [Source(slice(None), family)])
+    problem = _posed(design, y, np.zeros(len(y)), Sources([Source(slice(None), family)]))
     with _converging():
-        top = maximise(_start(problem, coefficients, log_hypers), tolerance)
+        top = maximise(Laplace(problem, _start(problem, coefficients, log_hypers)), tolerance)
         return Fit(top, top.information)
 
 
@@ -90,6 +91,8 @@ def fit_design(
 def with_exact_nugget(fit: Fit) -> Fit:
     """Fit again with the nugget integrated by quadrature, where Laplace's method errs most."""
     old = fit.problem
+    if isinstance(fit.top, Propagation):
+        return fit
     exact = Sources(old.likelihood.sources, ExactNugget)
     problem = Problem(old.design, old.y, old.offset, exact, old.held)
     with _converging():
@@ -99,17 +102,16 @@ def with_exact_nugget(fit: Fit) -> Fit:
 @one_thread
 def with_held(fit: Fit, name: str, value: float) -> Fit:
     """Fit again with one hyperparameter held at a value."""
-    old, start = fit.problem, fit.top.parameters.copy()
+    old = fit.problem
     problem = Problem(old.design, old.y, old.offset, old.likelihood, old.held | {name: value})
-    start[problem.index(name)] = np.log(value)
     with _converging():
-        return _refined(_best_of_restarts(maximise(Laplace(problem, start), _COARSE)))
+        return _refined(_best_top(problem))
 
 
-def _posed(design: Design, y: Array, offset: Array, sources: Sequence[Source]) -> Problem:
+def _posed(design: Design, y: Array, offset: Array, likelihood: Sources) -> Problem:
     if not y.any():
         raise FitError("There is nothing to model: no row has a count above 0.")
-    problem = Problem(design, y, offset, Sources(sources))
+    problem = Problem(design, y, offset, likelihood)
     if len(y) <= problem.size:
         raise FitError(
             f"{len(y)} rows are too few for a model with {problem.size} parameters. "
@@ -118,11 +120,23 @@ def _posed(design: Design, y: Array, offset: Array, sources: Sequence[Source]) -
     return problem
 
 
-def _start(problem: Problem, coefficients: ArrayLike, log_hypers: ArrayLike) -> Laplace:
+def _best_top(problem: Problem) -> Laplace:
+    family = problem.likelihood.sources[0].family
+    level = family.link(problem.y.mean()) - np.log(np.exp(problem.offset).mean())
+    start = _start(problem, [level], [])
+    top = maximise(Laplace(problem, start), _COARSE)
+    if not is_misled(top):
+        best = _best_of_restarts(top)
+        if best is top or not is_misled(best):
+            return best
+    return _best_of_restarts(maximise(Propagation(problem, start), _COARSE))
+
+
+def _start(problem: Problem, coefficients: ArrayLike, log_hypers: ArrayLike) -> Array:
     free, hypers = np.zeros(problem.free), np.log([hyper.start for hyper in problem.hypers])
     free[: np.size(coefficients)] = coefficients
     hypers[: np.size(log_hypers)] = log_hypers
-    return Laplace(problem, np.concatenate([free, hypers]))
+    return np.concatenate([free, hypers])
 
 
 @contextmanager
@@ -161,7 +175,7 @@ def _peaks(top: Laplace) -> Iterator[Laplace]:
     for start, field in _other_starts(top):
         futile = partial(_has_no_new_peak, top, field)
         with suppress(FitError, np.linalg.LinAlgError):
-            yield maximise(Laplace(top.problem, start), 10 * _COARSE, futile=futile)
+            yield maximise(type(top)(top.problem, start), 10 * _COARSE, futile=futile)
 
 
 def _has_no_new_peak(top: Laplace, field: list[int], parameters: Array) -> bool:

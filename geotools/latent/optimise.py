@@ -99,7 +99,7 @@ def bounded_step(problem: Problem, parameters: Array, gradient: Array, curvature
 def _line_search(current: Laplace, step: Array, tolerance: float) -> Laplace | None:
     for length in (1, 0.4, 0.1, 0.02):
         with suppress(np.linalg.LinAlgError):
-            tried = Laplace(current.problem, current.parameters + length * step, current)
+            tried = current.moved_to(current.parameters + length * step)
             if tried.value > current.value - tolerance / 100:
                 return tried
     return None
@@ -133,7 +133,7 @@ def measured_curvature(top: Laplace, columns: Iterable[int]) -> Array:
         nudge = 0.02 / np.sqrt(max(curvature[column, column], 4.0))
         parameters = top.parameters.copy()
         parameters[column] += nudge
-        changes[:, place] = (top.gradient - Laplace(top.problem, parameters, top).gradient) / nudge
+        changes[:, place] = (top.gradient - top.moved_to(parameters).gradient) / nudge
     curvature[:, measured] = changes
     curvature[measured, :] = changes.T
     return (curvature + curvature.T) / 2

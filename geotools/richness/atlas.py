@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from geotools.core.errors import listing
+from geotools.core.errors import in_prose, listing
 from geotools.core.rows import Rows
 from geotools.richness.fitting import Settings, UnboundedError, X, Y
 from geotools.richness.intensity import IntensityMap, map_intensity
@@ -121,7 +121,7 @@ def _choices(covariates: list[str], has_home: bool, richness: RichnessMap) -> li
         if covariates
         else "The models take no covariate.",
         *(["The sampling model adds the distance from home."] if has_home else []),
-        f"The richness model adds {', '.join(added)}.",
+        f"The richness model adds {in_prose(added)}.",
     ]
     if richness.rows.dropped:
         notes.append(f"Visits left out of the richness model: {richness.rows.reasons()}.")

@@ -16,6 +16,7 @@ from geotools.latent.fields.term import Field, FieldEffect, Solver
 from geotools.latent.fit import Fit
 from geotools.latent.hyper import Array
 from geotools.latent.model import fit_sources
+from geotools.latent.propagation import Propagation
 from geotools.latent.residuals import Predictive, left_out
 from geotools.latent.sources import Source
 from geotools.latent.terms import Factor, Linear, Term
@@ -73,6 +74,11 @@ class Model:
     def fields(self) -> list[FieldEffect]:
         return [effect for effect in self.fit.design.effects if isinstance(effect, FieldEffect)]
 
+    @property
+    def method(self) -> str:
+        is_propagated = isinstance(self.fit.top, Propagation) and not self.monte_carlo
+        return "propagation" if is_propagated else self.settings.method
+
     def summary(self) -> dict[str, Any]:
         hypers = dict(self.fit.hyperparameters)
         for effect in self.fields:
@@ -90,7 +96,7 @@ class Model:
             "family": self.fit.counts[0].source.family.name,
             "field": self.settings.field,
             "route": self.fields[0].route if self.fields else None,
-            "method": self.settings.method,
+            "method": self.method,
             **{name: value for name, value in optional.items() if value is not None},
         }
 
@@ -134,13 +140,16 @@ def fit_and_check(
     terms: Sequence[Term],
     settings: Settings,
     too_spread: str,
-    conditional: bool = False,
+    of_cells: bool = False,
 ) -> Model:
-    """Fit a model of complete rows. ``too_spread`` is what to try if it is overdispersed."""
+    """Fit a model of complete rows. ``too_spread`` is what to try if it is overdispersed.
+
+    A model ``of_cells`` maps the very rows that it fits, whose own counts keep its level right.
+    """
     rng = np.random.default_rng(settings.seed)
     frame = with_exact_shares(frame, [term.column for term in terms if isinstance(term, Linear)])
-    fit_to = partial(fit_sources, frame, y, terms=terms, offset=offset, conditional=conditional)
-    fit, notes = fit_at_level(fit_to, sources)
+    fit_to = partial(fit_sources, frame, y, terms=terms, offset=offset, conditional=of_cells)
+    fit, notes = (fit_to(sources), []) if of_cells else fit_at_level(fit_to, sources)
     if fit.unbounded:
         raise UnboundedError(fit.unbounded)
     points = frame[[X, Y]].to_numpy()

@@ -83,7 +83,7 @@ def map_intensity(
         [*covariate_terms(frame, covariates), *settings.field_terms()],
         settings,
         "Count visits rather than records, and keep a spatial field in the model.",
-        conditional=True,
+        of_cells=True,
     )
     model.checks.append(
         checks.extrapolation(checks.beyond_range(frame[list(covariates)], cells[complete]))

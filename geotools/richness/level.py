@@ -1,13 +1,17 @@
-"""Whether a model predicts as many species as the visits found, and a family that does.
+"""Whether a model predicts as many species as the visits found, and the remedies if not.
+
+Where nearly all counts are the least possible, Laplace's method runs off to a huge nugget, or to a
+field so short that it acts as one. The remedy is to integrate the nugget exactly.
 
 Casual records mixed with full lists give counts with two humps. A lognormal nugget that spans both
 has so long a tail that its mean is many times that of the counts. A negative binomial fit matches
 the mean whatever the counts' shape (Gourieroux et al. 1984).
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -52,35 +56,50 @@ def level_check(predictive: Predictive) -> Check:
     return Check(name, "fail", message)
 
 
-def fit_at_level(
-    fit_to: Callable[[Sequence[Source]], Fit], sources: Sequence[Source]
-) -> tuple[Fit, list[str]]:
-    """Fit the sources, with a negative binomial for any that may switch and misses its level.
-
-    Returns the fit, and a note for each switch.
-    """
+def fit_at_level(fit_to: Callable[..., Fit], sources: Sequence[Source]) -> tuple[Fit, list[str]]:
+    """Fit the sources, and try the remedies while one misses its level. Notes say what was done."""
     fit, notes = fit_to(sources), []
-    for number, source in enumerate(sources):
-        if not source.may_switch or not _is_off(first := left_out(fit, fit.counts[number])):
-            continue
-        family = Shifted(NegativeBinomial()) if source.family.least else NegativeBinomial()
-        tried = [counts.source for counts in fit.counts]
-        tried[number] = replace(source, family=family, nugget=False)
-        with suppress(FitError):
-            other = _with_wide_fields(fit_to(tried), number)
-            second = left_out(other, other.counts[number])
-            if abs(np.log(_ratio(second))) < abs(np.log(_ratio(first))):
-                fit = other
-                notes.append(
-                    f"The {source.family.name} family predicts {_ratio(first):,.2f} times the "
-                    f"{source.prefix.replace('_', ' ')}counts observed, as when casual records are "
-                    f"mixed with full lists. So the family is {family.name}, with no nugget."
-                )
-    notes += [
+    for number in range(len(sources)):
+        first = best = left_out(fit, fit.counts[number])
+        done = None
+        for remedy, words in _remedies(fit_to, fit, first):
+            if not _is_off(best):
+                break
+            with suppress(FitError):
+                other = _with_wide_fields(remedy(), number)
+                tried = left_out(other, other.counts[number])
+                if abs(np.log(_ratio(tried))) < abs(np.log(_ratio(best))):
+                    fit, best, done = other, tried, words
+        if done:
+            source = first.counts.source
+            notes.append(
+                f"A first fit of the {source.family.name} family predicted {_ratio(first):,.2f} "
+                f"times the {source.prefix.replace('_', ' ')}counts observed, {done}"
+            )
+    return fit, notes + [
         f"The {name} is held at {metres:,.0f} m, since a shorter one acts as a nugget."
         for name, metres in fit.problem.held.items()
     ]
-    return fit, notes
+
+
+def _remedies(
+    fit_to: Callable[..., Fit], fit: Fit, missed: Predictive
+) -> Iterator[tuple[Callable[[], Fit], str]]:
+    source, sources = missed.counts.source, fit.problem.likelihood.sources
+    if missed.y.mean() < source.family.least + 1:
+        exactly = " The nugget is now integrated exactly." if source.nugget else ""
+        yield (
+            partial(fit_to, sources, exact_nugget=True),
+            f"which are too sparse for Laplace's method.{exactly}",
+        )
+    if source.may_switch:
+        family = Shifted(NegativeBinomial()) if source.family.least else NegativeBinomial()
+        switched = replace(source, family=family, nugget=False)
+        yield (
+            partial(fit_to, [switched if other is source else other for other in sources]),
+            f"as when casual records are mixed with full lists. The family is now {family.name}, "
+            "with no nugget.",
+        )
 
 
 def _with_wide_fields(fit: Fit, source: int) -> Fit:

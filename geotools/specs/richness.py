@@ -67,7 +67,7 @@ _HOT_SPOT = {
     )
 }
 _PRIORITY = {
-    "rank": Column("Survey priority (1 is first)"),
+    "rank": Column("Survey priority (1 is first)", ramp="rank"),
     "gain": Column(
         "Share of the map's variance removed", "By a visit here, after those of lower rank."
     ),

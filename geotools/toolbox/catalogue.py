@@ -19,7 +19,9 @@ def _entry(tool: Tool) -> dict[str, Any]:
         "group": tool.group,
         "group_title": GROUPS[tool.group],
         "help": tool.help,
-        "columns": {name: column.label for name, column in tool.columns.items()},
+        "columns": {
+            name: f"{column.label}. {column.help}".strip() for name, column in tool.columns.items()
+        },
         "citations": list(tool.citations),
         "parameters": [
             dataclasses.asdict(parameter) | {"option": parameter.option}

@@ -120,7 +120,7 @@ def _add_parameters(command: argparse.ArgumentParser, tool: Tool) -> None:
     for parameter in tool.parameters:
         group = advanced if parameter.advanced else command
         add = (outputs if parameter.kind == "output" else group).add_argument
-        described = f"{parameter.help} {parameter.details}".strip().replace("%", "%%")
+        described = f"{parameter.label}. {parameter.help} {parameter.details}".replace("%", "%%")
         if parameter.kind == "flag":
             add(parameter.option, action="store_true", help=described)
         else:

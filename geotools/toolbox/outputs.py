@@ -1,13 +1,12 @@
 """Write a result's outputs: all of them whole, or none."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
 from geotools.core.errors import InputError
 from geotools.io.gis_writing import has_layer
-from geotools.io.paths import split_layer, would_replace
+from geotools.io.paths import exists, split_layer, would_replace
 from geotools.io.staging import Staging
 from geotools.io.writing import check_target, write
 from geotools.specs.param import Parameter
@@ -52,8 +51,9 @@ def write_outputs(tool: Tool, options: Any, result: Result) -> None:
 
 def _is_input_file(parameter: Parameter, value: Any) -> bool:
     if parameter.kind == "text":
-        # Such as --legend, which is a name or a file. Unlike Path, isfile takes any text.
-        return os.path.isfile(split_layer(Path(value))[0])  # noqa: PTH113
+        # Such as --legend, which is a name or a file.
+        path = split_layer(Path(value))[0]
+        return exists(path) and path.is_file()
     return parameter.kind == "input" and isinstance(value, Path)
 
 

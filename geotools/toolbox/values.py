@@ -1,12 +1,12 @@
 """Turn what a door was given into a tool's options, with the same checks at every door."""
 
 import math
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from geotools.core.errors import InputError, listing
+from geotools.io.paths import exists
 from geotools.specs.param import Parameter
 from geotools.specs.tool import Tool
 
@@ -34,8 +34,7 @@ def parse_options(tool: Tool, given: Mapping[str, Any]) -> Any:
 
 def _items(parameter: Parameter, value: Any) -> Iterable[Any]:
     if isinstance(value, str):
-        # Path.exists raises on a long list, which is too long for a file's name.
-        if parameter.kind == "input" and os.path.exists(value):  # noqa: PTH110
+        if parameter.kind == "input" and exists(value):
             return [value]
         return [item.strip() for item in value.split(",") if item.strip()]
     # A frame can be iterated too, but is one input.

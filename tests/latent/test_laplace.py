@@ -177,3 +177,34 @@ def test_a_fit_that_does_not_converge_is_an_error(frame, monkeypatch):
     monkeypatch.setattr("geotools.latent.optimise._MOST_STEPS", 1)
     with pytest.raises(FitError, match="did not converge"):
         fit_model(frame, frame["found"], Poisson(), [Field("x", "y")])
+
+
+def test_propagation_finds_the_exact_maximum_where_laplace_runs_off(monkeypatch):
+    rng = np.random.default_rng(6)
+    frame = pd.DataFrame({"group": np.arange(3000)})
+    y = rng.poisson(np.exp(rng.normal(-4, 1.5, 3000)))
+    nodes = np.linspace(-8, 8, 2001)
+
+    def deviance(point):
+        rate = np.exp(point[0] + np.exp(point[1] / 2) * nodes)
+        chances = stats.poisson.pmf(np.arange(y.max() + 1)[:, None], rate) @ stats.norm.pdf(nodes)
+        return -np.bincount(y) @ np.log(chances * (nodes[1] - nodes[0]))
+
+    exact = optimize.minimize(deviance, [-4, 1], method="Nelder-Mead", tol=1e-8)
+    steps = 0.01 * np.eye(2)
+    hessian = [
+        [
+            sum(i * j * deviance(exact.x + i * a + j * b) for i in (1, -1) for j in (1, -1))
+            for a in steps
+        ]
+        for b in steps
+    ]
+    errors = np.sqrt(np.linalg.inv(np.array(hessian) / 0.02**2).diagonal())
+    fit = fit_model(frame, y, Poisson(), [Grouped("group")])
+    np.testing.assert_allclose(fit.top.parameters, exact.x, atol=0.01)
+    np.testing.assert_allclose(np.sqrt(fit.covariance.diagonal()), errors, rtol=0.03)
+    assert fit.log_likelihood == pytest.approx(-exact.fun, abs=0.01)
+
+    monkeypatch.setattr("geotools.latent.model.is_misled", lambda top: False)
+    laplace = fit_model(frame, y, Poisson(), [Grouped("group")])
+    assert laplace.hyperparameters["group_variance"].estimate > 5 * np.exp(exact.x[1])

@@ -149,3 +149,11 @@ def test_the_atlas_of_the_liverworts(data, command, tmp_path, area, cells):
             text = (tmp_path / page).read_text()
             assert "cannot separate effort from richness" in text
             assert "per recorded cell-year" in text
+
+
+def test_the_sparse_birds_of_flanders_keep_their_total(data):
+    cube, area = data / "flanders/birds_mgrs_cube.csv", data / "flanders/limburg.gpkg"
+    cells = geotools.aggregate(records=cube, area=area, grid="mgrs1km").table
+    result = geotools.lgcp(cells=cells, count="visits")
+    assert result.summary["method"] == "propagation"
+    assert result.table["intensity"].sum() == pytest.approx(cells["visits"].sum(), rel=0.03)

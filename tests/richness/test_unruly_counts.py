@@ -120,3 +120,32 @@ def test_a_cell_far_beyond_the_covariates_range_gets_no_wild_guess():
     assert result.table.index[result.table["richness"].isna()].tolist() == [far]
     assert verdicts(result)["extrapolation"] == "warn"
     assert any(note.startswith("1 of 784 places") for note in result.notes)
+
+
+@pytest.mark.parametrize("method", ["laplace", "mcml"])
+def test_a_seldom_visited_area_gets_its_true_field(method, tmp_path):
+    cells = landscape(9, side=45, spread=1.0, kind="matern")
+    rate = np.exp(cells["truth"] - 5)
+    cells["visits"] = np.random.default_rng(9).poisson(rate)
+    result = geotools.lgcp(
+        cells=cells, count="visits", covariates="forest", method=method, report=tmp_path / "r.html"
+    )
+    table = result.table
+    assert result.summary["method"] == method.replace("laplace", "propagation")
+    assert 0.4 < estimates(result.summary)["variance"] < 2.5
+    assert ((table["intensity_lower"] < rate) & (rate < table["intensity_upper"])).mean() > 0.85
+
+
+def test_chains_that_stick_end_in_an_error():
+    visits = 100 * (np.random.default_rng(7).random(len(CELLS)) < 0.03)
+    with pytest.raises(geotools.FitError, match="Monte Carlo fit did not converge"):
+        geotools.lgcp(cells=CELLS.assign(visits=visits), count="visits", method="mcml")
+
+
+@pytest.mark.parametrize("trials", [None, 20])
+def test_counts_that_are_nearly_all_zero_keep_their_family_and_level(trials):
+    visits = visits_to(CELLS, 10, count=1500, nugget=1.0, shift=-5)
+    result = mapped(visits, trials=trials)
+    assert result.summary["family"] == ("binomial" if trials else "poisson")
+    assert result.table["richness"].mean() == pytest.approx(visits["found"].mean(), rel=0.15)
+    assert any("integrated exactly" in note for note in result.notes)

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import geopandas as gpd
 import numpy as np
 
+from geotools.core.errors import in_prose
 from geotools.publish.content import Block, Maps, Report, Section, Style
 from geotools.publish.reports.spatial_model import (
     clear_effects,
     field_words,
     fitting_words,
-    joined,
     model_blocks,
 )
 from geotools.richness.intensity import IntensityMap
@@ -63,5 +63,6 @@ def intensity_methods(mapped: IntensityMap, labels: Mapping[str, str], of: str) 
     return (
         f"The {model.fit.problem.y.sum():,.0f} {of} were counted in {len(model.frame):,} cells and "
         f"modelled as a {process}, with each cell's area as its exposure. The log intensity was "
-        f"the sum of {joined(['an intercept', *kept, *field_words(model)])}. {fitting_words(model)}"
+        f"the sum of {in_prose(['an intercept', *kept, *field_words(model)])}. "
+        f"{fitting_words(model)}"
     )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import geopandas as gpd
 import numpy as np
 
+from geotools.core.errors import in_prose
 from geotools.latent.families import Family, Shifted
 from geotools.latent.fit import Z95
 from geotools.publish.breaks import class_limits
@@ -16,7 +17,6 @@ from geotools.publish.reports.spatial_model import (
     clear_effects,
     field_words,
     fitting_words,
-    joined,
     model_blocks,
 )
 from geotools.richness.confounding import CONFOUNDING
@@ -120,7 +120,7 @@ def richness_methods(mapped: RichnessMap, labels: Mapping[str, str], unit: str) 
         *([roles.time] if roles.time and not roles.knots else []),
     ]
     terms = [labels.get(name, name) for name in plain if name not in model.fit.aliased]
-    knots = joined([f"{knot:g}" for knot in roles.knots])
+    knots = in_prose([f"{knot:g}" for knot in roles.knots])
     optional = {
         f"a cubic spline of {roles.time} with knots at {knots}": roles.knots,
         f"log {roles.exposure} as an offset": roles.exposure,
@@ -133,7 +133,7 @@ def richness_methods(mapped: RichnessMap, labels: Mapping[str, str], unit: str) 
     return (
         f"The number of species per {unit} (n = {len(model.frame):,}) was modelled as "
         f"{family}, in a model adapted from Neyens et al. (2019). The linear "
-        f"predictor was the sum of {joined(['an intercept', *terms])}."
+        f"predictor was the sum of {in_prose(['an intercept', *terms])}."
         f"{_citizens_words(mapped)} {fitting_words(model)} Maps show the "
         f"posterior mean of the expected count for a new {unit}{visit}; intervals include the "
         "uncertainty of the parameters and of the field."
@@ -159,7 +159,7 @@ def _citizens_words(mapped: RichnessMap) -> str:
         "a bias field": mapped.model.fields,
         "a nugget": source.nugget,
     }
-    own = joined([words for words, used in terms.items() if used])
+    own = in_prose([words for words, used in terms.items() if used])
     return (
         f" Citizens' counts were {_family_words(source.family)}, and had {own} of their own. "
         "Predictions are on the scale of the designed survey."

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from geotools.core.errors import in_prose
 from geotools.core.version import __version__
 from geotools.latent.fit import Fit
 from geotools.publish.colours import ACCENT, MUTED
@@ -22,6 +23,11 @@ _COEFFICIENTS = (
     "0, any year too."
 )
 _FIELDS = {"matern": "Matérn correlation (κ = 1)", "exponential": "exponential correlation"}
+_METHODS = {
+    "laplace": "maximum likelihood under the Laplace approximation",
+    "propagation": "maximum likelihood under expectation propagation (Minka 2001)",
+    "mcml": "Monte Carlo maximum likelihood",
+}
 _ROUTES = {
     "exact": "",
     "lattice": " The field was approximated by a Gaussian Markov random field on the grid.",
@@ -68,7 +74,7 @@ def clear_effects(model: Model, names: list[str], labels: Mapping[str, str]) -> 
     for name in names:
         if verb := _effect_in_words(model.fit, name):
             found.setdefault(verb, []).append(labels.get(name, name))
-    parts = [f"{verb} {joined(words)}" for verb, words in found.items()]
+    parts = [f"{verb} {in_prose(words)}" for verb, words in found.items()]
     return ", and ".join(parts) or "follows no covariate clearly"
 
 
@@ -88,22 +94,9 @@ def field_words(model: Model) -> list[str]:
 
 
 def fitting_words(model: Model) -> str:
-    method = (
-        "Monte Carlo maximum likelihood"
-        if model.monte_carlo
-        else "maximum likelihood under the Laplace approximation"
-    )
+    method = _METHODS[model.method]
     route = _ROUTES[model.fields[0].route] if model.fields else ""
     return f"The model was fitted by {method} in geotools {__version__}.{route}"
-
-
-def joined(words: list[str]) -> str:
-    """Return a list as prose.
-
-    >>> joined(["a", "b", "c"])
-    'a, b and c'
-    """
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def _draw_residuals(figure: "Figure", model: Model) -> None:

@@ -1,0 +1,67 @@
+"""A simulation study of counts that defeat Laplace's method or a lognormal nugget.
+
+Each replicate draws a landscape of 1,600 cells, and the richness scenarios 2,000 preferential
+visits. All options are the defaults. Run ``python -m benchmarks.richness_unruly [REPLICATES]``.
+"""
+
+import logging
+import sys
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+import geotools
+from benchmarks import landscapes
+from benchmarks.harness import record
+
+
+def scenarios(rng, cells):
+    """Yield each scenario's name, the true map, and the tool with its inputs."""
+    rate = np.exp(cells["liking"] - 3.5)
+    counted = cells.assign(visits=rng.poisson(rate))
+    yield "5% of cells visited", rate, geotools.lgcp, {"cells": counted, "count": "visits"}
+
+    eta = landscapes.log_rate(cells, 0, 0.3).to_numpy()
+    chosen = rng.choice(len(cells), 2000, p=landscapes.appeal(cells))
+    common = {"cells": cells, "response": "found"}
+    rare = landscapes.visit(rng, cells, chosen, eta[chosen] - 3.5, 0.25, truncated=False)
+    truth = landscapes.expected(eta - 3.5, 0.25, truncated=False)
+    yield "94% of counts 0", truth, geotools.richness_map, common | {"visits": rare}
+
+    for share in 0.5, 0.9:
+        lists = landscapes.visit(rng, cells, chosen, eta[chosen] + 2.3, 0.1, truncated=True)
+        casual = 1 + rng.poisson(0.2, len(chosen))
+        lists["found"] = np.where(rng.random(len(chosen)) < share, casual, lists["found"])
+        truth = share * 1.2 + (1 - share) * landscapes.expected(eta + 2.3, 0.1, truncated=True)
+        yield f"{share:.0%} casual", truth, geotools.richness_map, common | {"visits": lists}
+
+
+def replicate(seed):
+    logging.disable()
+    rng = np.random.default_rng([seed, 1])
+    figures = []
+    for name, truth, tool, inputs in scenarios(rng, landscapes.landscape(rng, 40)):
+        try:
+            table = tool(covariates=list(landscapes.EFFECTS), **inputs).table
+        except geotools.FitError:
+            figures.append({"scenario": name, "fitted": 0})
+            continue
+        mean, lower, upper = table.filter(regex="^(richness|intensity)$|lower$|upper$").to_numpy().T
+        figures.append(
+            {
+                "scenario": name,
+                "fitted": 1,
+                "level": np.mean(mean) / np.mean(truth),
+                "coverage": np.mean((lower <= truth) & (truth <= upper)),
+            }
+        )
+    return figures
+
+
+if __name__ == "__main__":
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 100
+    runs = Parallel(-1)(delayed(replicate)(seed) for seed in range(count))
+    groups = pd.DataFrame([row for run in runs for row in run]).groupby("scenario", sort=False)
+    table = groups.mean().assign(lowest=groups["level"].min(), highest=groups["level"].max())
+    record("richness_unruly", replicates=count, **table.round(3).to_dict("index"))
