@@ -14,7 +14,7 @@ from benchmarks.invasives_lattice import lattice_invasion
 from geotools.invasives.backtest import mornings
 from geotools.invasives.globe import metres_per_degree
 from geotools.invasives.metrics import METRICS, PROBABILITY_CLASSES, Ranking, calibration
-from geotools.invasives.reports import CONFIRMED, Settings
+from geotools.invasives.reports import CONFIRMED, Settings, as_days
 from geotools.invasives.season import PAPER_VARIANCE
 from geotools.invasives.simulation import reports_on, simulate_invasion
 from geotools.io.public_reports import read_reports
@@ -78,10 +78,11 @@ def replayed(invasion):
         }
         days.append(pd.DataFrame(columns, index=today.key))
     scored = pd.concat(days)
-    real = reports.verdict[reports.rows_of(scored.index.to_numpy())] == CONFIRMED
+    checked = reports[reports.rows_of(scored.index.to_numpy())]
+    real = checked.verdict == CONFIRMED
     metrics = {name: Ranking.by(score.to_numpy(), real).metrics() for name, score in scored.items()}
     precision = pd.DataFrame(metrics, METRICS).loc["average_precision"]
-    return precision, calibration(scored["probability"].to_numpy(), real)
+    return precision, calibration(scored["probability"].to_numpy(), real, checked.arrived)
 
 
 def waiting(invasion):
@@ -90,7 +91,8 @@ def waiting(invasion):
     today = reports_on(invasion, pd.Timestamp(last_year, 9, 15))
     table = geotools.credibility(reports=today, clusters=0).table
     unchecked = table.merge(invasion[["id", "real"]]).query("status == 'unverified'")
-    return calibration(unchecked["probability"].to_numpy(), unchecked["real"].to_numpy())
+    days = as_days(unchecked["submission_date"])
+    return calibration(unchecked["probability"].to_numpy(), unchecked["real"].to_numpy(), days)
 
 
 def resampled(values):
@@ -131,6 +133,15 @@ def pooled(tables):
     }
 
 
+def interval_coverage(tables):
+    """Return how often one replay's interval holds the share that its class has in the long run."""
+    rows = pd.concat(tables)
+    _, expected, confirmed = sum(map(class_totals, tables)).T
+    place = np.digitize(rows["predicted"], PROBABILITY_CLASSES)
+    long_run = rows["predicted"] * confirmed[place] / expected[place]
+    return long_run.between(rows["lower"], rows["upper"]).mean()
+
+
 def compared(precision):
     """Return the mean average precisions, and the probability's ratio to each with its interval."""
     totals = pd.DataFrame(resampled(precision), columns=precision.columns)
@@ -159,6 +170,7 @@ def study(scenario):
         all_seasons=compared(precision),
         august_peak=compared(precision[(peaks >= 213) & (peaks <= 243)]),
         calibration_in_replay=pooled(classes),
+        interval_coverage=interval_coverage(classes),
         calibration_of_unchecked=pooled(map(waiting, invasions)),
     )
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import betaincinv
+from scipy.special import betaincinv, stdtrit
 
 from geotools.invasives.globe import Array, Mask
 
 METRICS = ("auc", "average_precision", "top50")
 _TOP = 50
 _RESAMPLES = 1_000
-FEWEST_WEEKS = 10
+_FEWEST_PERIODS = 10
+_LONGEST_PERIOD = 30
 PROBABILITY_CLASSES = (0.003, 0.01, 0.03, 0.1, 0.3, 0.6)
 
 
@@ -53,15 +54,18 @@ class Ranking:
         return np.array([auc, precision, np.interp(_TOP, checks, finds)])
 
 
+def spans_many_weeks(days: Array) -> bool:
+    return len(np.unique(days // 7)) >= _FEWEST_PERIODS
+
+
 def resampled_metrics(rankings: list[Ranking], days: Array, seed: int) -> Array:
     """Return the metrics by resample, ranking and metric.
 
     Whole weeks are resampled, since the reports of one nest or one news story come together. A few
     weeks would give nearly the same sample every time, so then single reports are.
     """
-    block = np.unique(days // 7, return_inverse=True)[1]
-    if block.max() + 1 < FEWEST_WEEKS:
-        block = np.arange(len(days))
+    weeks = np.unique(days // 7, return_inverse=True)[1]
+    block = weeks if spans_many_weeks(days) else np.arange(len(days))
     rng, count = np.random.default_rng(seed), block.max() + 1
     draws = (
         np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(_RESAMPLES)
@@ -70,20 +74,38 @@ def resampled_metrics(rankings: list[Ranking], days: Array, seed: int) -> Array:
     return samples[~np.isnan(samples).any(axis=(1, 2))]
 
 
-def calibration(probability: Array, confirmed: Mask) -> pd.DataFrame:
-    """Return each class's mean probability and share confirmed, with Jeffreys' interval."""
-    classes = np.digitize(probability, PROBABILITY_CLASSES)
-    table = (
-        pd.DataFrame({"probability": probability, "confirmed": confirmed})
-        .groupby(classes)
-        .agg(
-            reports=("confirmed", "size"),
-            confirmed=("confirmed", "sum"),
-            predicted=("probability", "mean"),
-            observed=("confirmed", "mean"),
-        )
+def calibration(probability: Array, confirmed: Mask, days: Array) -> pd.DataFrame:
+    """Return each class's mean probability and share confirmed, with a 95% interval for the share.
+
+    The interval is Jeffreys', for the number of independent reports that the class is worth.
+    """
+    length = min(_LONGEST_PERIOD, np.ptp(days) // _FEWEST_PERIODS + 1)
+    reports = pd.DataFrame({"chance": probability, "real": confirmed, "period": days // length})
+    classes = reports.groupby(np.digitize(probability, PROBABILITY_CLASSES))
+    table = classes.agg(
+        reports=("real", "size"),
+        confirmed=("real", "sum"),
+        predicted=("chance", "mean"),
+        observed=("real", "mean"),
     )
-    shape = table["confirmed"] + 0.5, table["reports"] - table["confirmed"] + 0.5
-    table["lower"] = np.minimum(betaincinv(*shape, 0.025), table["observed"])
-    table["upper"] = np.maximum(betaincinv(*shape, 0.975), table["observed"])
+    worth, share = classes.apply(_effective_reports), table["observed"]
+    shape = worth * share + 0.5, worth * (1 - share) + 0.5
+    table["lower"] = np.minimum(betaincinv(*shape, 0.025), share)
+    table["upper"] = np.maximum(betaincinv(*shape, 0.975), share)
     return table.reset_index(drop=True)
+
+
+def _effective_reports(reports: pd.DataFrame) -> float:
+    """The reports of one nest or one news story come together, and are right or wrong together.
+
+    So their number is divided by how much more the periods' errors vary than chance explains, and
+    lowered again where few periods make that ratio itself uncertain.
+    """
+    count, share = len(reports), reports["real"].mean()
+    errors = reports["real"] - reports["chance"]
+    totals = (errors - errors.mean()).groupby(reports["period"]).sum()
+    if len(totals) == 1:
+        return count
+    inflation = len(totals) * totals.var() / (count * share * (1 - share) or np.inf)
+    doubt = stdtrit(len(totals) - 1, 0.975) / stdtrit(count - 1, 0.975)
+    return count / max(inflation, 1) / doubt**2

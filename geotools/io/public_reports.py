@@ -78,7 +78,7 @@ def read_reports(
     reports = Reports(keys_of(ids), degrees, detected, submitted, decided, verdict)
     if earlier is not None:
         reports = _completed(table, ids, reports, earlier, stated, dates)
-    rows = Rows(len(table))
+    rows = table.rows()
     placed = rows.keep({"with no usable position": np.isnan(reports.degrees[:, 0])})
     distinct, report_of_row = distinct_rows(table, ids, reports, placed)
     rows.drop("repeating another row's report", rows.used - len(distinct))

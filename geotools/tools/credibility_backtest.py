@@ -19,8 +19,13 @@ from geotools.tools.result import Result
 @one_thread
 def run(options: CredibilityBacktest) -> Result:
     source, settings = read_for_fitting(options)
-    dated = source.rows.keep({"with no usable date": np.isnan(source.reports.arrived)})
-    reports = source.reports[dated]
+    arrived = source.reports.arrived
+    faults = {
+        "with no usable date": np.isnan(arrived),
+        # These would all meet a model that has learned nothing.
+        "submitted before --since": arrived < (settings.since or -np.inf),
+    }
+    reports = source.reports[source.rows.keep(faults)]
     confirmed, rejected = reports.count(CONFIRMED), reports.count(REJECTED)
     if not confirmed or not rejected:
         raise InputError(
@@ -28,14 +33,14 @@ def run(options: CredibilityBacktest) -> Result:
             f"has {confirmed:,} and {rejected:,}. See --status-field and --submission-field."
         )
     scored = replay(reports, settings, options.verdict_delay, options.clusters, options.seed)
-    real = scored["confirmed"].to_numpy()
+    real, days = scored["confirmed"].to_numpy(), scored["day"].to_numpy()
     rankings = {score: Ranking.by(scored[score].to_numpy(), real) for score in SCORES}
     estimates = np.array([ranking.metrics() for ranking in rankings.values()])
-    samples = resampled_metrics(list(rankings.values()), scored["day"].to_numpy(), options.seed)
+    samples = resampled_metrics(list(rankings.values()), days, options.seed)
     table = _with_intervals(list(SCORES), estimates, samples)
     gain = estimates[-1] - estimates[:-1], samples[:, -1:] - samples[:, :-1]
     gains = _with_intervals(list(SCORES[:-1]), *gain)
-    classes = calibration(scored["probability"].to_numpy(), real)
+    classes = calibration(scored["probability"].to_numpy(), real, days)
     notes = list(source.notes)
     if unsent := np.count_nonzero(np.isnan(reports.submitted)):
         notes.append(
@@ -45,7 +50,7 @@ def run(options: CredibilityBacktest) -> Result:
     return Result(
         table,
         source.rows,
-        lambda: backtest_report(table, gains, rankings, classes, options.verdict_delay),
+        lambda: backtest_report(table, gains, rankings, classes, days, options.verdict_delay),
         summary={
             "confirmed": confirmed,
             "rejected": rejected,

@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import geotools
 from geotools.invasives.backtest import SCORES, replay
-from geotools.invasives.metrics import Ranking
+from geotools.invasives.metrics import Ranking, calibration
 from geotools.invasives.model import Model
 from geotools.invasives.reports import Settings
 from geotools.io.credibility_model import read_model
@@ -68,6 +68,28 @@ def test_the_hornet_replay(hornets, delay, nearest):
     assert table.loc["nearest_confirmed", "average_precision"] == pytest.approx(nearest, abs=0.005)
     assert table["auc"].between(table["auc_lower"], table["auc_upper"]).all()
     assert "Confirmed finds against reports checked" in result.report_html()
+
+
+@pytest.mark.parametrize(("together", "widest"), [(1, 0.09), (10, 0.3)])
+def test_calibration_intervals_cover_however_reports_cluster(together, widest):
+    rng, tables = np.random.default_rng(1), []
+    for _ in range(150):
+        nests = 400 // together
+        days, real = rng.integers(700, size=nests), rng.random(nests) < 0.2
+        tables.append(calibration(np.full(400, 0.2), real.repeat(together), days.repeat(together)))
+    lower, upper = np.vstack([table[["lower", "upper"]] for table in tables]).T
+    assert np.mean((lower < 0.2) & (upper > 0.2)) > 0.92
+    assert np.mean(upper - lower) < widest
+
+
+def test_reports_from_before_the_first_day_are_not_replayed(invasion):
+    def replayed(reports):
+        return geotools.credibility_backtest(reports=reports, since="2023-09-01", clusters=0)
+
+    later = invasion["submission_date"] >= "2023-09-01"
+    result = replayed(invasion)
+    assert result.rows.dropped == {"submitted before --since": (~later).sum()}
+    assert result.table.equals(replayed(invasion[later]).table)
 
 
 def test_a_replay_needs_both_verdicts(few):

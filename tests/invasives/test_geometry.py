@@ -58,7 +58,7 @@ def test_moments_equal_those_of_each_disc(middle, width):
         assert moments.count[index] == len(inside)
         if len(inside):
             variance = moments.squares[index] / len(inside)
-            np.testing.assert_allclose(variance, inside.var(axis=0), atol=1e-14)
+            np.testing.assert_allclose(variance, inside.var(axis=0))
             np.testing.assert_allclose(moments.mean[index], inside.mean(axis=0), atol=1e-12)
 
 

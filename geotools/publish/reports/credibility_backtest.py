@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from geotools.invasives.metrics import FEWEST_WEEKS, METRICS, Ranking
+from geotools.invasives.metrics import METRICS, Ranking, spans_many_weeks
 from geotools.publish import colours
 from geotools.publish.content import Chart, Listing, Report, Section
 
@@ -26,6 +26,7 @@ def backtest_report(
     gains: pd.DataFrame,
     rankings: dict[str, Ranking],
     classes: pd.DataFrame,
+    days: np.ndarray,
     delay: int,
 ) -> Report:
     precision = table.set_index("score")["average_precision"]
@@ -46,6 +47,8 @@ def backtest_report(
         Listing("The probability's gain over the others, with 95% intervals.", _worded(gains)),
     ]
     expectation = f"The probabilities add up to {expected:,.1f} finds; there were {confirmed:,}."
+    wait = f", a verdict taking at least {delay} days" if delay else ""
+    resampled = "whole weeks" if spans_many_weeks(days) else "reports"
     return Report(
         [
             f"Of {checked:,} checked reports, {confirmed:,} were confirmed. The probability's "
@@ -58,9 +61,9 @@ def backtest_report(
         opening=[finds],
         methods=(
             "Reports were replayed by submission date. Each checked report was scored from the "
-            "reports and verdicts of earlier days, a verdict being known on its stated date and "
-            f"no sooner than {delay} days after submission. Intervals are percentiles of 1,000 "
-            f"bootstrap samples of whole weeks, or of reports with fewer than {FEWEST_WEEKS} weeks."
+            f"reports and verdicts of earlier days{wait}. The scores' intervals are percentiles "
+            f"of 1,000 bootstrap samples of {resampled}. Those of the shares confirmed are "
+            "Jeffreys intervals, widened for the clustering of reports in time."
         ),
     )
 
