@@ -242,6 +242,41 @@ def test_pytorch_wildlife_gives_its_classes_to_the_boxes_that_were_classified(tm
         counts(saved(tmp_path / "pw.json", content))
 
 
+def test_pytorch_wildlife_s_timelapse_export_gives_each_animal_its_own_class(tmp_path):
+    every = {"classifications": [["0", 0.6], ["1", 0.9], ["0", 0.7], ["2", 0.8], ["3", 0.5]]}
+    content = {
+        "detection_categories": {"0": "animal", "1": "person"},
+        "classification_categories": {"0": "Coyote", "1": "Moose", "2": "no-species", "3": "other"},
+        "images": [{"file": "a/1.jpg", "detections": [box(kind, **every) for kind in "010000"]}],
+    }
+    result = geotools.video_maxn(saved(tmp_path / "pw.json", content))
+    assert result.table.values.tolist() == [
+        ["a", "Coyote", 2],
+        ["a", "Moose", 1],
+        ["a", "other", 1],
+    ]
+    assert result.outputs["metrics"]["richness"].tolist() == [2]
+    content["detection_categories"] = None
+    with pytest.raises(geotools.InputError, match="does not name its categories"):
+        counts(saved(tmp_path / "pw.json", content))
+
+
+def test_megadetector_s_runners_up_are_not_dealt_to_other_boxes(tmp_path):
+    boxes = [box(classifications=[["7", 0.8], ["8", 0.1]])] * 2
+    images = [{"file": "a/1.jpg", "detections": boxes}]
+    content = {"images": images, "classification_categories": {"7": "deer", "8": "elk"}}
+    assert counts(saved(tmp_path / "md.json", content)) == {("a", "deer"): 2}
+
+
+def test_one_detector_s_threshold_is_not_applied_to_another(tmp_path):
+    for version in ("md_v4.1", "md_v5a"):
+        images = [{"file": f"{version}/1.jpg", "detections": [box(), box(conf=0.5)]}]
+        saved(tmp_path / f"{version}.json", {"info": {"detector": version}, "images": images})
+    with pytest.raises(geotools.InputError, match=r"thresholds run from 0\.2 to 0\.8"):
+        counts(tmp_path)
+    assert list(counts(tmp_path, threshold=0.4).values()) == [2, 2]
+
+
 VIAME = """# 1: Detection or Track-id,2: Video or Image Identifier,3: Unique Frame Identifier
 # metadata,fps: 5,"exported_by: ""dive\"""
 1,00:00:00.0,0,1,1,9,9,0.9,-1,pollock,0.1,séa bass,0.8,(atr) size 3

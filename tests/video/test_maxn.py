@@ -116,6 +116,48 @@ def test_frames_may_have_names_and_restart_in_each_file():
     assert counts(BOXES[:2].assign(filename=["1.mp4", "2.mp4"]))[0][2] == 1
 
 
+@pytest.mark.parametrize(
+    "pictures",
+    [
+        {"date": ["2024-05-01", "2024-05-02"], "time": "10:00"},
+        {"image_name": ["1.jpg", "2.jpg"], "timestamp": "2024-05-01 10:00:00"},
+        {"folder": ["100EK", "101EK"], "file": "IMG_0001.JPG"},
+        {"camera": ["left", "right"], "frame": 7},
+        {"video": ["GOPR1.MP4", "GOPR2.MP4"], "frame": 7},
+    ],
+)
+def test_different_pictures_with_one_time_or_number_are_not_summed(pictures):
+    table = pd.DataFrame({"opcode": "a", "taxon": "cod", "count": [3, 2], **pictures})
+    assert geotools.video_maxn(table, video_field="opcode").table["maxn"].tolist() == [3]
+
+
+def test_two_sites_with_one_video_name_are_not_merged():
+    table = pd.DataFrame({"site": ["a", "b"], "video": "GOPR1.MP4", "frame": 7, "taxon": "cod"})
+    with pytest.raises(geotools.InputError, match="both 'a' and 'b' as its site"):
+        counts(table)
+    assert geotools.video_maxn(table, video_field="site").table["maxn"].tolist() == [1, 1]
+
+
+def test_an_epithet_is_read_with_its_genus():
+    ranks = [
+        ("Labridae", "Coris", "spp"),
+        ("Labridae", "Unknown", "spp"),
+        ("Sparidae", "Pagrus", "spp"),
+        ("Sparidae", "Pagrus", "Pagrus auratus"),
+        ("Sparidae", "Sarpa", None),
+        ("Hominidae", "Homo", "sapiens"),
+    ]
+    table = pd.DataFrame(ranks, columns=["family", "genus", "species"]).assign(video="a", frame=1)
+    taxa = geotools.video_maxn(table).table["taxon"].tolist()
+    assert taxa == ["Coris spp", "Labridae spp", "Pagrus auratus", "Pagrus spp", "Sarpa"]
+
+
+def test_notes_under_a_table_are_counted(tmp_path):
+    (tmp_path / "boxes.csv").write_text(BOXES.to_csv(index=False) + "\nSource: our survey\n")
+    rows = geotools.video_maxn(tmp_path / "boxes.csv").rows
+    assert (rows.read, rows.used) == (len(BOXES) + 1, len(BOXES))
+
+
 SAVED = {
     "semicolons": {"sep": ";", "decimal": ","},
     "tabs": {"sep": "\t"},

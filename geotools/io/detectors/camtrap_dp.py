@@ -49,6 +49,7 @@ def read_camtrap_dp(source: Source, label: str, collector: Collector) -> None:
     """Add the media-level observations of a package, or of its observations table alone."""
     tables = _tables(source)
     table = read_table(tables["observations"], label)
+    collector.skip_footer(table)
     deployment = table.text(table.require("deploymentID"))
     require_filled(table, "deploymentID", deployment.isna())
     kind = table.text(table.require("observationType")).str.lower()

@@ -14,13 +14,23 @@ from geotools.core.checks import Check
 from geotools.core.errors import InputError
 from geotools.core.rows import Rows
 from geotools.io.cells import name_key, spellings
+from geotools.io.table import Table
 from geotools.specs.video_inputs import Detected
 from geotools.video.detections import CORNERS, FRAME, Detections
 
 NO_CORNERS = (math.nan,) * 4
 # Labels that say that there is an animal, but not which.
-UNIDENTIFIED = {"animal", "no cv result", "sus", "unidentified", "unknown", "unsure"}
-_NOT_ANIMALS = {"blank", "empty", "homo", "homo sapiens", "human", "person", "vehicle"}
+UNIDENTIFIED = {"animal", "no cv result", "other", "sus", "unidentified", "unknown", "unsure"}
+_NOT_ANIMALS = {
+    "blank",
+    "empty",
+    "homo",
+    "homo sapiens",
+    "human",
+    "no-species",
+    "person",
+    "vehicle",
+}
 # The values that wait to become arrays. They form one flat list, which the garbage collector
 # passes over far sooner than a tuple for each box.
 _BUFFER = 200_000
@@ -100,6 +110,11 @@ class Collector:
         """Count rows that are read and left out."""
         self.rows.read += count
         self.rows.drop(reason, count)
+
+    def skip_footer(self, table: Table) -> None:
+        """Count the total and notes under a table, or under its last batch."""
+        for reason, count in table.rows().dropped.items():
+            self.skip(reason, count)
 
     def keep(self, faults: dict[str, ArrayLike]) -> NDArray[np.bool_]:
         """Return which rows of a batch have no fault, and skip the others."""

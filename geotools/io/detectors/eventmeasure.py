@@ -26,6 +26,7 @@ def is_eventmeasure(header: Table) -> bool:
 def read_eventmeasure(source: Source, label: str, collector: Collector) -> None:
     """Add the points in each sample's timed period, under family, genus and species together."""
     table = read_table(source, label)
+    collector.skip_footer(table)
     opcode, file, frame, number = map(table.require, ("OpCode", "Filename", "Frame", "Number"))
     video = table.text(opcode)
     require_filled(table, opcode, video.isna())

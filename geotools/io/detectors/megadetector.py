@@ -28,6 +28,7 @@ from geotools.io.detectors.speciesnet import taxon_of
 from geotools.video.detections import STILL
 
 _CATEGORIES = {"1": "animal", "2": "person", "3": "vehicle"}
+_PYTORCH_ANIMAL = "0"
 # Versions 2 to 4 score far higher than later ones, and their files seldom state a threshold.
 _EARLY_VERSION = re.compile(r"(?:md|megadetector)[ _]?v[234](?!\d)", re.IGNORECASE)
 _EARLY_THRESHOLD = 0.8
@@ -91,6 +92,8 @@ def _add_file(
         collector.strides[name] = math.gcd(stride, *map(frame_number, processed))
     if not boxes:
         collector.add(video, clip, STILL, None)
+    elif len(boxes[0].get("classifications") or ()) > 1:
+        _deal_out_classes(boxes)
     frames: dict[str, set[int]] = {}
     for box in boxes:
         frame = frame_number(box["frame_number"]) if numbered else STILL
@@ -109,11 +112,26 @@ def _add_file(
     return max(map(len, frames.values())) if frames else 0
 
 
+def _deal_out_classes(boxes: list[dict[str, Any]]) -> None:
+    """Mend PytorchWildlife's Timelapse export, which gives each box the classes of all in turn."""
+    classes = boxes[0]["classifications"]
+    animals = [box for box in boxes if box["category"] == _PYTORCH_ANIMAL]
+    shown = boxes if len(boxes) == len(classes) else animals
+    pooled = all(box.get("classifications") == classes for box in boxes)
+    if animals and pooled and len(shown) == len(classes):
+        for box, own in zip(shown, classes, strict=True):
+            box["classifications"] = [own]
+
+
 def _meaning(label: Label, header: dict[str, Any]) -> str | LeftOut:
     _, category, best = label
-    name = header.get("detection_categories", _CATEGORIES).get(category)
+    categories = header.get("detection_categories", _CATEGORIES)
+    classes = header.get("classification_categories", {})
+    if not isinstance(categories, dict) or not isinstance(classes, dict):
+        raise ValueError("it does not name its categories or classes by number")
+    name = categories.get(category)
     if name is None:
         return LeftOut("unlisted category")
     if is_no_animal(name):
         return NOT_AN_ANIMAL
-    return taxon_of(header.get("classification_categories", {}).get(best, name))
+    return taxon_of(classes.get(best, name))

@@ -1,27 +1,35 @@
 """A plain table: a row for each animal, or for each count of a taxon in a frame."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from geotools.core.errors import InputError
 from geotools.core.progress import track
 from geotools.io.detectors.collector import Collector
 from geotools.io.detectors.fields import MOST_FRAMES, MOST_IN_A_ROW, bounded, require_filled
 from geotools.io.table import Table
 from geotools.io.tables import read_batches, read_header
+from geotools.io.taxon_columns import RANKS, higher_taxa, whole_names
 from geotools.specs.param import Source
+from geotools.specs.video import VideoCalibrate
 from geotools.specs.video_inputs import Detected
 from geotools.video.detections import CORNERS, STILL
 
-VIDEOS = ("video", "video_id", "video_name", "sample", "opcode", "deployment", "deployment_id")
+_RECORDINGS = ("video", "video_id", "video_name")
+_SAMPLES = ("sample", "opcode", "deployment", "deployment_id")
+VIDEOS = (*_RECORDINGS, *_SAMPLES)
 TAXA = ("taxon", "species", "scientific_name", "label", "class_name", "class", "category")
 _CLIPS = ("clip", "file", "file_name")
+_PLACES = (*_SAMPLES, "site", "station", "camera", "camera_id", "folder", "relative_path")
+# Rows with one frame number, name or time are of different pictures if they differ in any of these.
+_VIEWS = (*_RECORDINGS, *_PLACES, "date")
 _NUMBERED = ("frame", "frame_number", "frame_id", "frame_index", "frame_no")
 _SECONDS = ("seconds", "second", "time_s")
-_NAMED = ("image", "image_id", "time", "timestamp")
+_NAMED = ("image", "image_id", "image_name", "image_path", "photo", "time", "timestamp")
 _COUNTS = ("count", "number", "n", "individuals", "individual_count", "abundance")
 _SCORES = ("score", "confidence", "conf", "probability")
 _FAILED = ("error", "failed", "failure")
@@ -34,7 +42,9 @@ class _Columns:
     video: str
     frame: str
     taxon: str
-    clip: str | None
+    clips: list[str]
+    # Where each video was made, if its name may be one that every camera gives its files.
+    places: list[str]
     count: str | None
     score: str | None
     status: str | None
@@ -50,15 +60,31 @@ class _Columns:
         others = Table(header.frame.drop(columns=video), header.name)
         frames = (*_NUMBERED, *_SECONDS, *_NAMED, *_CLIPS)
         frame = others.require(*frames, named=given(options.frame_field), option="--frame-field")
+        others = Table(others.frame.drop(columns=frame), header.name)
+        # A calibration pairs the frames of two tables, which need not both have these.
+        views = () if isinstance(options, VideoCalibrate) else _VIEWS
+        places = () if options.video_field or video == header.find(*_SAMPLES) else _PLACES
         return cls(
             video,
             frame,
             header.require(*TAXA, named=given(options.species_field), option="--species-field"),
-            Table(others.frame.drop(columns=frame), header.name).find(*_CLIPS),
+            list(filter(None, [others.find(*_CLIPS), *map(others.find, views)])),
+            list(filter(None, map(others.find, places))),
             header.find(*_COUNTS, named=given(options.count_field)),
             header.find(*_SCORES, named=given(options.score_field)),
             header.find("status", "outcome"),
         )
+
+    def wanted(self, header: Table) -> list[str]:
+        optional = self.count, self.score, self.status, *map(header.find, RANKS)
+        return [
+            self.video,
+            self.frame,
+            self.taxon,
+            *self.clips,
+            *self.places,
+            *filter(None, optional),
+        ]
 
 
 def read_plain(source: Source, label: str, collector: Collector) -> None:
@@ -67,13 +93,30 @@ def read_plain(source: Source, label: str, collector: Collector) -> None:
     columns = _Columns.find(header, collector.options, collector.second)
     if not columns.count:
         collector.notes.append(f"{header.name} has no count column, so each row is one animal.")
-    wanted = None if collector.corners else list(filter(None, astuple(columns)))
+    wanted = None if collector.corners else columns.wanted(header)
+    seen: dict[str, dict[str, str]] = {place: {} for place in columns.places}
     for table in track(read_batches(source, label, wanted), f"Reading {header.name}"):
+        for place, by_video in seen.items():
+            _require_one_place(table, columns.video, place, by_video)
         _add_batch(table, columns, collector)
+    collector.skip_footer(table)
+
+
+def _require_one_place(table: Table, video: str, place: str, places: dict[str, str]) -> None:
+    pairs = pd.DataFrame({"video": table.text(video), "place": table.text(place)})
+    for name, where in pairs.dropna().drop_duplicates().itertuples(index=False):
+        if places.setdefault(name, where) != where:
+            raise InputError(
+                f"In {table.name}, {name!r} has both {places[name]!r} and {where!r} as its "
+                f"{place}, so different videos may share that name. Give each its own, or name "
+                f"the column to count by, {video} or {place}, with --video-field."
+            )
 
 
 def _add_batch(table: Table, columns: _Columns, collector: Collector) -> None:
-    video, taxon = table.text(columns.video), table.text(columns.taxon)
+    video, taxon = table.text(columns.video), whole_names(table, columns.taxon)
+    if taxon.hasnans:
+        taxon = taxon.fillna(higher_taxa(table))
     require_filled(table, columns.video, video.isna())
     if columns.status:
         failed = table.text(columns.status).str.lower().isin(_FAILED)
@@ -111,7 +154,9 @@ def _frames(
     if table.find(*_NUMBERED, *_SECONDS) != columns.frame and not collector.options.frame_field:
         # The number of an image, or a time in unknown units, tells frames apart and no more.
         numbered[:] = False
-    clip: Any = table.text(columns.clip).fillna("") if columns.clip else ""
+    clip: Any = ""
+    for column in columns.clips:
+        clip = clip + table.text(column).fillna("") + "/"
     if not numbered.all():
         names = table.text(columns.frame)
         require_filled(table, columns.frame, names.isna() & animal)

@@ -48,6 +48,8 @@ def _names(path: Path) -> dict[str, Names]:
 
 
 def _name(names: Names, number: Any) -> str:
+    if f"{number:g}" not in names:
+        raise ValueError(f"the file does not name category or class {number:g}")
     return str(names[f"{number:g}"] or "unknown")
 
 

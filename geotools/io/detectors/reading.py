@@ -55,7 +55,7 @@ def read_detections(
     columns that the options name.
     """
     collector = Collector(options, corners, second, stages)
-    formats = set()
+    formats, thresholds = set(), set()
     sources = _as_folder(sources)
     for source in (part for given in sources for part in _parts(given, named_format)):
         found = _recognise(source, label) if named_format == "auto" else named_format
@@ -67,10 +67,16 @@ def read_detections(
         else:
             raise InputError(f"The format {found} needs a file, but {label} are a table in memory.")
         formats.add(found)
+        thresholds.add(collector.threshold)
     if len(formats) > 1:
         raise InputError(
             f"The files of {label} are of several formats ({', '.join(sorted(formats))}), whose "
             "scores and names do not compare. Give files of one format."
+        )
+    if len(thresholds) > 1 and options.threshold is None:
+        raise InputError(
+            f"The files of {label} come from detectors whose usual thresholds run from "
+            f"{min(thresholds):g} to {max(thresholds):g}. Count them apart, or give --threshold."
         )
     collector.notes.insert(0, f"Read {label} as the format '{formats.pop()}'.")
     return collector.finish()
