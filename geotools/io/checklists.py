@@ -10,16 +10,22 @@ import pyarrow.compute as pc
 
 from geotools.core.errors import InputError
 from geotools.core.rows import Rows
+from geotools.io.fill_values import measurements
 from geotools.io.records.status import ABSENT
 from geotools.io.table import Table
 from geotools.io.tables import read_table
+from geotools.io.taxon_columns import whole_names
 from geotools.observers.effort import tidy_effort
 from geotools.observers.selection import EVERYWHERE
 from geotools.specs.checklists import Checklisted, SkillModel
 from geotools.specs.param import Source
 
-CHECKLIST = ("checklist", "checklist_id", "sampling_event_identifier", "submission_id")
-SAMPLE = (*CHECKLIST, "sample", "sample_id", "visit", "visit_id", "eventID", "list", "list_id")
+_OWN_IDS = ("checklist", "checklist_id")
+_EBIRD_IDS = ("sampling_event_identifier", "submission_id")
+SAMPLE = (
+    *(*_OWN_IDS, *_EBIRD_IDS),
+    *("sample", "sample_id", "visit", "visit_id", "eventID", "list", "list_id"),
+)
 OBSERVER = ("observer", "observer_id", "recordedBy", "recorder", "user_id", "user_login")
 SPECIES = ("species", "scientific_name", "taxon", "species_name", "common_name")
 _DATE = ("date", "observation_date", "eventDate", "observed_on")
@@ -84,9 +90,9 @@ def read_searches(table: Table, options: SkillModel) -> pd.DataFrame:
         {
             "date": dates["start"].where(dates["start"] == dates["end"]),
             "start": table.times(start) if start else np.nan,
-            "minutes": table.numbers(table.require(*_MINUTES)),
+            "minutes": measurements(table, table.require(*_MINUTES)),
             "protocol": _text(table, table.find(*_PROTOCOL)),
-            "species_count": table.numbers(count),
+            "species_count": measurements(table, count),
         }
     )
     # Midnight throughout is what a date without a time leaves behind.
@@ -96,7 +102,7 @@ def read_searches(table: Table, options: SkillModel) -> pd.DataFrame:
     _refuse(table, count, (counts < 0) | (counts % 1 > 0), "a whole number of species")
     for ours, usual in _OPTIONAL_NUMBERS.items():
         column = table.find(*usual)
-        searches[ours] = table.numbers(column) if column else np.nan
+        searches[ours] = measurements(table, column) if column else np.nan
     return tidy_effort(searches).join(read_cover(table))
 
 
@@ -106,7 +112,7 @@ def read_cover(table: Table) -> pd.DataFrame:
     for column in table.frame.columns:
         name = re.sub(r"\W+", "_", str(column).strip().lower())
         if re.fullmatch(r"lc_\w+|gini_simpson", name):
-            cover[name] = shares = table.numbers(column)
+            cover[name] = shares = measurements(table, column)
             _refuse(table, column, (shares < -1e-6) | (shares > 1.001), "a share from 0 to 1")
     frame = pd.DataFrame(dict(sorted(cover.items())), table.frame.index)
     if any(np.isnan(shares).any() for shares in cover.values()):
@@ -145,20 +151,23 @@ def read_detections(
 ) -> Detections:
     """Read detections. The zeros of a zero-filled table are no detections."""
     table = read_table(source, "the detections")
-    pairs = pd.DataFrame(
-        {
-            "checklist": table.text(table.require(*SAMPLE, named=sample_field)),
-            "species": table.names(table.require(*SPECIES, named=species_field)),
-        }
-    )
+    # auk adds a checklist_id to what it has rolled up.
+    if table.find("taxonomic_order") and table.find(*_EBIRD_IDS) and not table.find(*_OWN_IDS):
+        raise InputError(
+            f"{table.name} is a raw eBird download, with hybrids, 'sp.' records and incomplete "
+            "lists. Run import-ebird, and give its --detections."
+        )
+    ids = table.text(table.require(*SAMPLE, named=sample_field))
+    names = whole_names(table, table.require(*SPECIES, named=species_field))
+    pairs = pd.DataFrame({"checklist": ids, "species": names})
     absent = np.zeros(len(table), bool)
-    if count := table.find("count", "observation_count", "individualCount", "abundance"):
+    if count := table.find("count", "observation_count", "individualCount", "abundance", "number"):
         absent |= table.numbers(count, junk_is_blank=True) == 0
     if found := table.find("detected", "species_observed", "present"):
         absent |= ~table.flags(found).fillna(True).to_numpy(bool)
     for column in filter(None, map(table.find, ("occurrenceStatus", "presence", "observed"))):
         absent |= table.text(column).str.fullmatch(ABSENT, case=False).to_numpy(bool)
-    rows = Rows(len(table))
+    rows = table.rows()
     kept = rows.keep(
         {
             "with no checklist id": pairs["checklist"].isna(),

@@ -24,12 +24,12 @@ class Surveys:
     def __init__(self, incidences: NDArray, samples: int) -> None:
         self.samples = samples
         # The incidences that occur, after 0, 1 and 2, and each survey's species with each.
-        occurs = np.bincount(incidences.ravel(), minlength=3) > 0
+        occurs = np.bincount(incidences.ravel("K"), minlength=3) > 0
         occurs[:3] = True
         self._values = np.flatnonzero(occurs)
         shape = len(incidences), len(self._values)
         cells = (occurs.cumsum() - 1)[incidences] + shape[1] * np.arange(shape[0])[:, None]
-        self._tallies = np.bincount(cells.ravel(), minlength=shape[0] * shape[1]).reshape(shape)
+        self._tallies = np.bincount(cells.ravel("K"), minlength=shape[0] * shape[1]).reshape(shape)
         absent, self.once, self.twice = self._tallies.T[:3]
         self.seen = incidences.shape[1] - absent
         self.unseen = np.nan_to_num(unseen_species(self.once, self.twice, np.array(samples)))

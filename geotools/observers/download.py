@@ -171,8 +171,10 @@ class Download:
         return species, counts
 
 
-def looks_cut(sightings: Sightings) -> bool:
-    """Tell whether the species are too few, or complete lists too short or too often empty."""
+def looks_cut(sightings: Sightings, taxa: list[Taxon]) -> bool:
+    """Tell whether the species are too few or too select, or complete lists too short."""
+    if _lacks_uncertain_records(taxa) and lacks_rarities(sightings):
+        return True
     lengths = sightings.lengths[sightings.lists["complete"]]
     if len(lengths) >= 50 and len(sightings.species) < _FEWEST_SPECIES:
         return True
@@ -183,6 +185,15 @@ def lacks_rarities(sightings: Sightings) -> bool:
     """Tell whether many lists have no species just once or twice, as a whole avifauna would."""
     lists_with = np.bincount(sightings.counts.indices, minlength=len(sightings.species))
     return len(sightings.lists) >= 100 and bool((lists_with > 2).all())
+
+
+def _lacks_uncertain_records(taxa: list[Taxon]) -> bool:
+    """Tell whether there are subspecies but no "sp.", slash or hybrid: a cut by species does that.
+
+    A file with no subspecies either may only have been rolled up.
+    """
+    identified = all(species_of(name, rank) for name, _, rank in taxa)
+    return identified and any(subspecies for _, subspecies, _ in taxa)
 
 
 def _rolled_up(records: pd.DataFrame, columns: NDArray, shape: tuple[int, int]) -> csr_array:

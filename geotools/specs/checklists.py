@@ -45,10 +45,18 @@ class Checklisted(Located, Dated):
         "Regions", "Polygons, each analysed on its own.", "polygon", default=None
     )
     observer_field: str | None = param.column(
-        "Observer column", "If it has an unusual name.", "checklists", default=None, advanced=True
+        "Observer column",
+        "The column of observers, if it has an unusual name.",
+        "checklists",
+        default=None,
+        advanced=True,
     )
     date_field: str | None = param.column(
-        "Date column", "If it has an unusual name.", "checklists", default=None, advanced=True
+        "Date column",
+        "The column of dates, if it has an unusual name.",
+        "checklists",
+        default=None,
+        advanced=True,
     )
 
 

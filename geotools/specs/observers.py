@@ -89,8 +89,12 @@ class ImportEbird(EffortLimits, Located, Dated, Outputs):
     area: Source | None = param.layer(
         "Area", "Keep the checklists inside these polygons.", "polygon", default=None
     )
-    since: str | None = param.text("First day", "As YYYY-MM-DD, or a year.", default=None)
-    until: str | None = param.text("Last day", "As YYYY-MM-DD, or a year.", default=None)
+    since: str | None = param.text(
+        "First day", "The first day to keep, as YYYY-MM-DD, or a year.", default=None
+    )
+    until: str | None = param.text(
+        "Last day", "The last day to keep, as YYYY-MM-DD, or a year.", default=None
+    )
     protocols: tuple[str, ...] = param.text(
         "Protocols", "Keep these, such as stationary,traveling.", default=(), many=True
     )
@@ -112,12 +116,14 @@ class ImportEbird(EffortLimits, Located, Dated, Outputs):
         default="copies",
     )
     keep_incomplete: bool = param.flag(
-        "Keep incomplete lists", "They are marked, and never give a zero.", advanced=True
+        "Keep incomplete lists",
+        "Keep incomplete lists too. They are marked, and never give a zero.",
+        advanced=True,
     )
     download: str = param.choice(
         "Species in the download",
         "Whether you asked eBird for all species or for some. By default it is judged from the "
-        "number of species and the length of the lists.",
+        "taxa that it holds and the length of the lists.",
         ("auto", "all-species", "some-species"),
         default="auto",
         advanced=True,
@@ -275,7 +281,9 @@ class SkillSdm(SkillModel, Prefixed, Seeded, Split, Outputs):
         many=True,
     )
     cells: Source | None = param.layer(
-        "Cells to map", "With the same land-cover columns as the checklists.", default=None
+        "Cells to map",
+        "The places to map, with the same land-cover columns as the checklists.",
+        default=None,
     )
     test_share: float = param.number(
         "Held-out share",
@@ -342,9 +350,17 @@ class AccumulationCurves(Named, Seeded, Outputs):
         advanced=True,
     )
     sample_field: str | None = param.column(
-        "Sample column", "If it has an unusual name.", "detections", default=None, advanced=True
+        "Sample column",
+        "The column of sample ids, if it has an unusual name.",
+        "detections",
+        default=None,
+        advanced=True,
     )
     species_field: str | None = param.column(
-        "Species column", "If it has an unusual name.", "detections", default=None, advanced=True
+        "Species column",
+        "The column of species, if it has an unusual name.",
+        "detections",
+        default=None,
+        advanced=True,
     )
     output: Path | None = param.output("Curves", "One row per number of samples.", "table")

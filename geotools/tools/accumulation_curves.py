@@ -27,6 +27,7 @@ from geotools.tools.result import Result
 
 MOST_GROUPS = 20_000
 _GOOD_COVERAGE = 0.9
+_NUMBERED_WITHIN = ("site", "site_id", "plot", "transect", "station", "year")
 
 
 def run(options: AccumulationCurves) -> Result:
@@ -75,7 +76,10 @@ def _samples(
     field, rows, summary = options.group_field, detections.rows, {}
     found = detections.pairs[detections.found]
     if options.checklists is None:
-        samples = _described(detections.table, detections.pairs["checklist"], field)
+        ids = detections.pairs["checklist"].where(completeness(detections.table))
+        samples = _described(detections.table, ids, field)
+        if options.sample_field is None:
+            _require_own_ids(detections.table, samples)
         found = found.join(samples[["sample", "group"]])
     else:
         samples, list_rows = _listed_samples(found, options)
@@ -83,7 +87,7 @@ def _samples(
         found = found.merge(samples, how="left", on="checklist")
     kept = rows.keep(
         {
-            "on no complete list of the checklists": found["sample"].isna(),
+            "on no complete list": found["sample"].isna(),
             "in no group": found["group"].isna(),
             "repeating a species of its sample": found.duplicated(["group", "sample", "species"]),
         }
@@ -99,7 +103,7 @@ def _listed_samples(found: pd.DataFrame, options: AccumulationCurves) -> tuple[p
     require_all_species(table)
     ids = table.text(table.find(options.sample_field or SAMPLE[0]) or table.require(*SAMPLE))
     lengths = ids.map(found.drop_duplicates()["checklist"].value_counts())
-    rows = Rows(len(table))
+    rows = table.rows()
     faults = {
         "incomplete": ~completeness(table),
         "with no checklist id": ids.isna(),
@@ -117,6 +121,19 @@ def _described(table: Table, ids: pd.Series, field: str | None) -> pd.DataFrame:
     group = table.names(table.require(field)) if field else ""
     described = {"checklist": ids, "sample": shared_groups(table).fillna(ids), "group": group}
     return pd.DataFrame(described).dropna(subset="checklist")
+
+
+def _require_own_ids(table: Table, samples: pd.DataFrame) -> None:
+    """Visits that are numbered afresh at each site or in each year must not be pooled."""
+    for column in filter(None, map(table.find, _NUMBERED_WITHIN)):
+        pairs = samples[["group", "checklist"]].assign(within=table.names(column)).dropna()
+        again = pairs.drop_duplicates().duplicated(["group", "checklist"])
+        if again.any():
+            raise InputError(
+                f"In {table.name}, sample {pairs['checklist'][again.idxmax()]!r} has more than one "
+                f"{column}. Give each sample an id of its own, or add --group-field {column}. If "
+                "a sample does span several, name its column with --sample-field."
+            )
 
 
 def _check(totals: dict[str, dict]) -> Check:

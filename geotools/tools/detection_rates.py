@@ -7,7 +7,6 @@ import pandas as pd
 
 from geotools.core.checks import Check
 from geotools.core.errors import InputError
-from geotools.core.rows import Rows
 from geotools.io.cells import name_key
 from geotools.io.checklists import (
     OBSERVER,
@@ -46,7 +45,7 @@ def run(options: DetectionRates) -> Result:
         # Skill that was estimated by region can only be compared by region.
         lists["region"] = _regions_named(table, skill.names(region))
     lists["quartile"] = _quartiles(skill, lists)
-    rows, notes = Rows(len(lists)), list[str]()
+    rows, notes = table.rows(), list[str]()
     faults = list_faults(lists) | {
         "with no checklist id": lists["checklist"].isna(),
         "by an observer with no index": lists["quartile"].isna(),

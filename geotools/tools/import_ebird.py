@@ -42,7 +42,9 @@ def run(options: ImportEbird) -> Result:
     download = _gather(observations, sampling, options)
     sightings = download.sightings()
     is_judged = options.download == "auto" and not observations.is_personal
-    is_cut = options.download == "some-species" or (is_judged and looks_cut(sightings))
+    is_cut = options.download == "some-species" or (
+        is_judged and looks_cut(sightings, observations.taxa)
+    )
     is_doubtful = is_judged and lacks_rarities(sightings)
     if options.shared == "once":
         copies, sightings = len(sightings.lists), sightings.merged()

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from geotools.core.rows import Rows
 from geotools.io.checklists import as_given, read_checklists, read_searches
 from geotools.latent.families import NegativeBinomial, Poisson
 from geotools.observers.search import standard_day
@@ -29,7 +28,7 @@ _FAMILIES = {"poisson": Poisson, "negative-binomial": NegativeBinomial}
 def run(options: ObserverSkill) -> Result:
     day = standard_day(options.standard_date)
     table, lists = read_checklists(options, needs_ids=False)
-    rows, notes = Rows(len(lists)), list[str]()
+    rows, notes = table.rows(), list[str]()
     used = usable_searches(lists.join(read_searches(table, options)), options, rows)
     estimate = partial(estimate_skill, day=day, family=_FAMILIES[options.family]())
     skills = _with_pseudonyms(by_region(estimate, used, rows, notes))

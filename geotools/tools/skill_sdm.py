@@ -77,7 +77,7 @@ def _read_lists(options: SkillSdm) -> tuple[Table, pd.DataFrame, Rows]:
     table, lists = read_checklists(options, needs_ids=True)
     located = locate(table, options)
     lists = lists.join(read_searches(table, options)).join(_positions(located, located))
-    rows = Rows(len(lists))
+    rows = table.rows()
     lists = usable_searches(lists, options, rows)
     faults = {
         "with no checklist id": lists["checklist"].isna(),

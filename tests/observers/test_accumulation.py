@@ -130,3 +130,34 @@ def test_groups_of_people_get_pseudonyms(field, shown):
     detections = pd.DataFrame({"sample": [1, 2], "species": "Pica pica", field: "zz001"})
     report = geotools.accumulation_curves(detections, group_field=field).report_html()
     assert ("zz001" in report) == shown
+
+
+VISITS = pd.DataFrame({"visit": [1, 2, 2], "species": ["major", "major", "minor"]})
+
+
+@pytest.mark.parametrize(
+    ("columns", "samples", "species"),
+    [
+        ({"genus": ["Parus", "Dendrocopos", "Dryobates"]}, 2, 3),
+        ({"number": [1, 4, 0]}, 2, 1),
+        ({"complete": [True, False, False]}, 1, 1),
+    ],
+)
+def test_a_table_s_other_columns_say_what_was_found(columns, samples, species):
+    summary = geotools.accumulation_curves(VISITS.assign(**columns)).summary
+    assert (summary["samples"], summary["species"]) == (samples, species)
+
+
+def test_visits_numbered_within_sites_are_not_pooled():
+    visits = VISITS.assign(site=["a", "a", "b"])
+    with pytest.raises(geotools.InputError, match="sample '2' has more than one site"):
+        geotools.accumulation_curves(visits)
+    groups = geotools.accumulation_curves(visits, group_field="site").summary["groups"]
+    assert [group["samples"] for group in groups.values()] == [2, 1]
+    assert geotools.accumulation_curves(visits, sample_field="visit").summary["samples"] == 2
+
+
+@pytest.mark.parametrize("name", ["ebd_older_columns.txt", "MyEBirdData.csv"])
+def test_a_raw_download_gives_no_richness(data, name):
+    with pytest.raises(geotools.InputError, match="Run import-ebird"):
+        geotools.accumulation_curves(data / "ebird" / name)

@@ -304,6 +304,14 @@ def test_a_download_of_common_species_only_is_doubted(rarity, verdict):
     assert geotools.import_ebird(download(*common, *rarity)).checks[0].verdict == verdict
 
 
+@pytest.mark.parametrize(("commonest", "is_cut"), [(20, True), (50, True), (200, False)])
+def test_a_real_download_cut_to_many_common_species_is_noticed(data, commonest, is_cut):
+    rows = pd.read_csv(data / "ebird" / "ebd_older_columns.txt", sep="\t", dtype=str, quoting=3)
+    wanted = rows["SCIENTIFIC NAME"].value_counts().index[:commonest]
+    result = geotools.import_ebird(rows[rows["SCIENTIFIC NAME"].isin(wanted)])
+    assert (result.table["species_subset"] == is_cut).all()
+
+
 def test_a_download_of_a_few_common_species_gives_no_richness():
     few = [{"id": f"S{k}", "name": f"Avis {name}"} for k in range(60) for name in "abcde"]
     result = geotools.import_ebird(download(*few, {"name": "Bubo bubo"}))

@@ -300,3 +300,13 @@ def test_quartiles_are_ordered_and_even(values):
 def test_the_median_day_turns_with_the_year(days, turn):
     turned = (pd.Series(days) - 1 + turn) % 365 + 1
     assert median_day(turned) == (np.median(days) - 1 + turn) % 365 + 1
+
+
+@pytest.mark.parametrize("column", ["minutes", "species_count", "distance_km"])
+def test_a_fill_value_is_read_as_a_blank(lists, column):
+    filled, blank = (
+        geotools.observer_skill(lists.assign(**{column: lists[column].mask(lists.index < 9, fill)}))
+        for fill in (999, np.nan)
+    )
+    assert filled.rows.used < len(lists)
+    pd.testing.assert_frame_equal(filled.table, blank.table)
