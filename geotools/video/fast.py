@@ -13,6 +13,7 @@ from functools import reduce
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
+from scipy.special import pdtrik
 
 from geotools.core.errors import InputError
 from geotools.video.community import frames_by_second
@@ -201,10 +202,7 @@ def _with_false_boxes(true: Floats, false: Floats) -> Floats:
 
 def _poisson_top(mean: float, tail: float) -> int:
     """Return a count that a Poisson, or any sum of binomials with its mean, seldom passes."""
-    # By hand, since importing SciPy would add a tenth to the time of the whole grid.
-    ratios = (mean + 1e-12) / np.arange(1, mean + 10 * mean**0.5 + 30)
-    from_one = np.exp(np.log(ratios).cumsum() - mean)
-    return int(np.count_nonzero(from_one[::-1].cumsum() > tail))
+    return int(np.ceil(pdtrik(1 - tail, mean)))
 
 
 def _unit_steps(size: int) -> NDArray[np.complex128]:
