@@ -93,7 +93,8 @@ class Triage(Prefixed):
     )
     cell_size: float | None = param.number(
         "Pixel size of the surface",
-        "By default a thirtieth of the radius, or more for a large region.",
+        "The side of the surface's pixels. By default a thirtieth of the radius, or more for a "
+        "large region.",
         "metres",
         default=None,
         above=0,

@@ -182,7 +182,10 @@ class VideoMaxn(Detected, Located, Prefixed, Outputs):
 
     detections: tuple[Source, ...] = param.file("Detections", _ANY_FORMAT, many=True)
     fps: float | None = param.number(
-        "Frames to use a second", "By default every frame is used.", default=None, above=0
+        "Frames to use a second",
+        "How many frames of each second to count; by default all.",
+        default=None,
+        above=0,
     )
     thresholds: Source | None = param.table(
         "Cut-offs by taxon",

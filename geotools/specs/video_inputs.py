@@ -33,26 +33,42 @@ class Detected:
     )
     sample: str = param.choice(
         "What counts as one video",
-        "By default a video file, a folder of still images, a deployment or an EventMeasure "
+        "What counts as one video: by default a video file, a folder of still images, a "
+        "deployment or an EventMeasure "
         "OpCode. 'file' and 'folder' apply to JSON formats, and 'period' to diver transects.",
         ("auto", "file", "folder", "period"),
         default="auto",
         advanced=True,
     )
     video_field: str | None = param.text(
-        "Video column", "In a table, if it has an unusual name.", default=None, advanced=True
+        "Video column",
+        "A table's column of videos, if it has an unusual name.",
+        default=None,
+        advanced=True,
     )
     frame_field: str | None = param.text(
-        "Frame column", "In a table, if it has an unusual name.", default=None, advanced=True
+        "Frame column",
+        "A table's column of frames, if it has an unusual name.",
+        default=None,
+        advanced=True,
     )
     species_field: str | None = param.text(
-        "Taxon column", "In a table, if it has an unusual name.", default=None, advanced=True
+        "Taxon column",
+        "A table's column of taxa, if it has an unusual name.",
+        default=None,
+        advanced=True,
     )
     count_field: str | None = param.text(
-        "Count column", "In a table, if it has an unusual name.", default=None, advanced=True
+        "Count column",
+        "A table's column of counts, if it has an unusual name.",
+        default=None,
+        advanced=True,
     )
     score_field: str | None = param.text(
-        "Score column", "In a table, if it has an unusual name.", default=None, advanced=True
+        "Score column",
+        "A table's column of scores, if it has an unusual name.",
+        default=None,
+        advanced=True,
     )
 
 
@@ -106,7 +122,8 @@ class Simulated(Seeded, Split):
     )
     recurring: float = param.number(
         "Share of false boxes that recur",
-        "These come from fixed spots, such as a sponge, each always given the same label.",
+        "The share of false boxes that come from fixed spots, such as a sponge, each always given "
+        "the same label.",
         default=0.0,
         minimum=0,
         maximum=1,

@@ -16,7 +16,7 @@ from geotools.io.credibility_model import SavedModel
 from geotools.io.public_reports import ReportTable
 from geotools.io.report_dates import parse_day
 from geotools.publish.content import Style
-from geotools.publish.reports.credibility import credibility_report, field_map
+from geotools.publish.reports.credibility import BREAKS, credibility_report, field_map
 from geotools.specs.invasives import Triage
 from geotools.tools.result import Result
 
@@ -46,7 +46,7 @@ def triage_result(options: Triage, source: ReportTable, saved: SavedModel) -> Re
         },
         checks=[verdict_check(model)],
         notes=source.notes + [f"{count:,} reports: {flag}." for flag, count in flagged.items()],
-        styles={"output": Style(options.prefix + ranked_by, label)},
+        styles={"output": Style(options.prefix + ranked_by, label, breaks=BREAKS[ranked_by])},
     )
     if options.queue:
         result.outputs["queue"] = queue()

@@ -28,14 +28,17 @@ def curves_report(
     groups = sorted(totals, key=lambda group: -totals[group]["samples"])
     names = {group: group or "All samples" for group in groups}
     if _PEOPLE.search((options.group_field or "").strip()) and not options.show_names:
-        names = {group: f"Observer {place}" for place, group in enumerate(groups, start=1)}
+        names = {group: f"Group {place}" for place, group in enumerate(groups, start=1)}
     drawn = {names[group]: curves[curves["group"] == group] for group in groups[: len(CATEGORIES)]}
     caption = "Species by samples with 95% intervals: rarefied up to the dot, then extrapolated."
     if len(drawn) < len(groups):
         caption += f" The {len(drawn)} groups with the most samples are drawn."
     table = pd.DataFrame(_row(names[group], totals[group]) for group in groups)
+    answer = [_sentence(names[group], totals[group]) for group in groups[:3]]
+    if len(groups) > 3:
+        answer.insert(0, f"There are {len(groups):,} groups. These three have the most samples.")
     return Report(
-        [_sentence(names[group], totals[group]) for group in groups[:3]],
+        answer,
         [Section("Total richness", [Listing("Chao2 is a lower bound on the total.", table)])],
         opening=[Chart(caption, partial(_draw, drawn))],
         methods="We computed exact sample-based rarefaction and extrapolation of species richness, "

@@ -16,6 +16,7 @@ from geotools.publish.content import Chart, Listing, MapLayer, Report, Section, 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+BREAKS = {"probability": (0, 0.01, 0.03, 0.1, 0.3, 1), "credibility": (0, 0.2, 0.4, 0.6, 0.8, 1)}
 _LISTED = 10
 _MOST_CHECKED = 2_000
 _LABELS = {
@@ -75,12 +76,11 @@ def field_map(model: Model, queue: pd.DataFrame) -> WebMap:
     spelt = {name: queue[name].map("{:.5f}".format) for name in ("latitude", "longitude")}
     waiting = points_layer(queue).assign(**spelt, detected=_day_text(queue["detected"]))
     waiting["new_area"] = waiting["queue"] == NEW_AREA
-    breaks = (0, 0.01, 0.03, 0.1, 0.3, 1) if model.has_verdicts else (0, 0.2, 0.4, 0.6, 0.8, 1)
-    style = Style(score, _LABELS[score], "effort", breaks, outline=("new_area", "New area"))
+    style = Style(score, _LABELS[score], "effort", BREAKS[score], outline=("new_area", "New area"))
     styles = [style, Style("queue", "Queue", "categories")]
     layers = [
-        _checked_layer(model),
         MapLayer(waiting.sort_values(score), styles, popup, "Reports to check"),
+        _checked_layer(model),
     ]
     return WebMap(
         "Reports to check",

@@ -15,8 +15,8 @@ from geotools.publish.content import Block, Chart, Listing, Report, Section
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_COLOURS = {"uncertain": colours.CATEGORIES[0], "confirmed": colours.CATEGORIES[5]}
-_MOST_DOTS, _MOST_OVALS, _MOST_LISTED = 20_000, 300, 30
+_COLOURS = {"confirmed": colours.CATEGORIES[0], "uncertain": colours.CATEGORIES[1]}
+_MOST_DOTS, _MOST_OVALS = 20_000, 300
 _HEADINGS = {
     "hive": "Hive",
     "kind": "Kind",
@@ -44,8 +44,8 @@ def hive_report(
         (7.0, 5.0),
         exact_places=True,
     )
-    listed = hives[list(_HEADINGS)].head(_MOST_LISTED).round().rename(columns=_HEADINGS)
-    blocks: list[Block] = [Listing(f"{len(listed)} of the {len(hives):,} hives.", listed)]
+    listed = hives[list(_HEADINGS)].round().rename(columns=_HEADINGS)
+    blocks: list[Block] = [Listing("The hives.", listed)]
     if len(inertia):
         caption = "The elbow is the point farthest below the dashed chord. The k used is ringed."
         blocks.insert(0, Chart(caption, partial(_draw_elbow, inertia=inertia, k=uncertain), (5, 3)))

@@ -70,7 +70,8 @@ def _answer(skill: Skill) -> str:
     answer = (
         f"In a standard search ({skill.search.words()}), the {len(people):,} observers would "
         f"list {people['sac_index'].mean():.1f} species on average; nine in ten lie between "
-        f"{low:.1f} and {high:.1f}. The interval of {people['distinct'].sum():,} excludes the mean."
+        f"{low:.1f} and {high:.1f}. Of them, {people['distinct'].sum():,} differ clearly from that "
+        "average."
     )
     if learning := skill.coefficients.get("log_checklist_number"):
         gain, lower, upper = 10 ** np.array([learning.estimate, learning.lower, learning.upper]) - 1
@@ -83,13 +84,15 @@ def _answer(skill: Skill) -> str:
 
 def _methods(skills: dict[str, Skill], options: ObserverSkill) -> str:
     searches = dict.fromkeys(skill.search.words() for skill in skills.values())
+    is_timed = any("start" in skill.search.values for skill in skills.values())
     return (
         "Following Kelling et al. (2015), we modelled the number of species on each complete "
         f"checklist with a {options.family.replace('poisson', 'Poisson')} mixed model"
         f"{' for each region' * (len(skills) > 1)}, fitted by the Laplace approximation, with the "
-        "covariates of the table of effects, penalised splines of season and any start time, and "
-        "independent random effects of observer. An observer's SAC index is the count expected at "
-        f"their 100th checklist in a standard search ({'; '.join(searches)})."
+        "covariates of the table of effects, a penalised spline of season"
+        f"{' and one of start time' * is_timed}, and independent random effects of observer. An "
+        "observer's SAC index is the count expected at their 100th checklist in a standard search "
+        f"({'; '.join(searches)})."
     )
 
 

@@ -33,7 +33,8 @@ def sdm_report(
     layer: pd.DataFrame | None,
     styles: dict[str, Style],
 ) -> Report:
-    share, gain = summary["share_improved"], summary["mean_gain"]
+    models, gain = summary["models"], summary["mean_gain"]
+    improved = {name: round(share * models) for name, share in summary["share_improved"].items()}
     table = scores.dropna(axis=1, how="all").round(3).rename(columns=_HEADINGS)
     sections = [Section("Scores", [Listing("Each species' models, on the held-out lists.", table)])]
     if layer is not None:
@@ -42,8 +43,8 @@ def sdm_report(
     held_out = sum(region.held_out for region in regions.values())
     return Report(
         [
-            f"Observer skill improves {share['auc']:.0%} of {summary['models']} models by AUC and "
-            f"{share['kappa']:.0%} by kappa. On average AUC changes by {gain['auc']:+.3f} and "
+            f"Observer skill improves {improved['auc']:,} of {models:,} models by AUC and "
+            f"{improved['kappa']:,} by kappa. On average AUC changes by {gain['auc']:+.3f} and "
             f"kappa by {gain['kappa']:+.3f}."
         ],
         sections,
@@ -55,11 +56,18 @@ def sdm_report(
             )
         ],
         methods="Following Kelling et al. (2015), we fitted binomial additive models of each "
-        "species' presence on a checklist, with effort, time, season, position and any land cover, "
+        f"species' presence on a checklist, with {_covariates(regions)}, "
         f"with and without a spline of the observer's SAC index, to {training:,} checklists, and "
         f"scored them on {held_out:,} others. The index and kappa's threshold were estimated from "
         "the training checklists alone.",
     )
+
+
+def _covariates(regions: dict[str, Comparison]) -> str:
+    used = {name for own in regions.values() for name in own.search.values}
+    has_cover = any(name.startswith("lc_") for name in used)
+    optional = "start time, " * ("start" in used) + "land cover, " * has_cover
+    return f"effort, {optional}season and position"
 
 
 def _maps(regions: dict[str, Comparison], layer: pd.DataFrame, styles: list[Style]) -> list[Block]:
@@ -71,7 +79,7 @@ def _maps(regions: dict[str, Comparison], layer: pd.DataFrame, styles: list[Styl
         )
         for region, own in regions.items()
     ]
-    caption = "The chance that the species is listed. It is no probability of occupancy."
+    caption = "The chance that the species is listed. It is not a probability of occupancy."
     shown = styles[:_MAPPED]
     return blocks + [Maps(caption, layer, shown[k : k + 2]) for k in range(0, len(shown), 2)]
 

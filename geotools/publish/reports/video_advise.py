@@ -20,19 +20,19 @@ _RANKING = {
     "fps": "fps",
     "discard": "Discard level",
     "frames": "Frames a video",
-    "error": "Error",
-    "error_se": "SE",
+    "error": "Error (%)",
+    "error_se": "SE (%)",
     **{f"{name}_error": label for name, label in LABELS.items()},
 }
-_IMPROVEMENTS = ["Rate", "Now", "Improved", "Frames a second", "Discard level", "Error", "Gain"]
+_IMPROVEMENTS = ["Rate", "Now", "Improved", "fps", "Discard level", "Error (%)", "Gain (points)"]
 
 
 def advice_report(advice: Advice, rates: dict[str, float], metric: str, survey: Survey) -> Report:
     best, worthiest = advice.ranking.iloc[0], advice.improvements.iloc[0]
     measure = "the five metrics, on average" if metric == "all" else LABELS[metric]
     answer = [
-        f"Process {best['fps']:g} frames a second ({best['frames']:,.0f} a video) and discard "
-        f"{100 * best['discard']:g}% of the wrong labels. Expect an error of "
+        f"Process {best['fps']:g} frames a second ({best['frames']:,.0f} frames a video) and "
+        f"discard {100 * best['discard']:g}% of the wrong labels. Expect an error of "
         f"{best['error']:.1%} in {measure}."
     ]
     if worthiest["gain"] > 0:
@@ -42,12 +42,12 @@ def advice_report(advice: Advice, rates: dict[str, float], metric: str, survey: 
             f"would bring the error to {worthiest['error']:.1%}."
         )
     ranking = Listing(
-        "The ten best settings, and their error in each metric.",
-        advice.ranking.head(10).rename(columns=_RANKING),
+        "The ten best settings, and their error (%) in each metric.",
+        _in_per_cent(advice.ranking.head(10)).rename(columns=_RANKING),
     )
     improvements = Listing(
         "The best setting after halving the faults of one rate.",
-        advice.improvements.set_axis(_IMPROVEMENTS, axis=1),
+        _in_per_cent(advice.improvements).set_axis(_IMPROVEMENTS, axis=1),
     )
     model = ", ".join(f"{name} {rate:.3g}" for name, rate in rates.items())
     return Report(
@@ -65,6 +65,10 @@ def advice_report(advice: Advice, rates: dict[str, float], metric: str, survey: 
             f"al. (2025), and taking the least mean relative error in {measure}."
         ),
     )
+
+
+def _in_per_cent(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(**(100 * table.filter(regex="error|gain")).round(1))
 
 
 def _draw_errors(ranking: pd.DataFrame, figure: "Figure") -> None:

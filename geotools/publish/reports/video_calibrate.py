@@ -37,7 +37,7 @@ def calibration_report(
         f"{measured['accuracy']:.3f}."
     ]
     opening: list[Block] = []
-    if not math.isnan(measured["discarded"]):
+    if is_judged := not math.isnan(measured["discarded"]):
         answer.append(
             f"Cut-offs set to discard {100 * discard:g}% of the wrong labels discard "
             f"{measured['discarded']:.1%} of them on held-out videos, at the cost of "
@@ -55,8 +55,10 @@ def calibration_report(
         opening=opening,
         methods=(
             f"We compared {measured['boxes']:,} boxes with {measured['animals']:,} labelled "
-            f"animals, and set each taxon's score cut-off to discard {100 * discard:g}% of its "
-            "wrong labels. Cut-offs were judged by cross-validation over whole videos."
+            f"animals, and set score cut-offs to discard {100 * discard:g}% of the wrong labels; "
+            f"{table['pooled'].sum():,} of {len(table):,} taxa shared one pooled cut-off."
+            + " Cut-offs were judged by cross-validation over whole videos."
+            * is_judged
         ),
     )
 

@@ -59,7 +59,7 @@ def _methods(threshold: float, options: VideoMaxn) -> str:
         "MaxN was the largest number of individuals of a taxon in one frame of a video.": True,
         f"We used {options.fps or 0:g} frames a second.": options.fps,
         f"Boxes with a confidence under {threshold:g} were left out.": threshold,
-        "Taxa had their own score cut-offs.": options.thresholds is not None,
+        "Score cut-offs came from a table by taxon.": options.thresholds is not None,
         f"A taxon had to appear in {options.min_frames} frames of a video.": options.min_frames > 1,
         "Abundance is the sum of MaxN. Richness and Hill diversity (the exponential of Shannon "
         "entropy) leave out unidentified animals.": True,

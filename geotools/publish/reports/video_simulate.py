@@ -32,7 +32,7 @@ def simulation_report(
     answer = [
         f"A video truly holds an abundance of {truth['abundance']:.4g}, {truth['richness']:.3g} "
         f"species and a Hill diversity of {truth['hill']:.3g}.",
-        f"The pipelines ({len(table):,}) report an abundance of {_span(table['abundance'])}, a "
+        f"The pipelines report an abundance of {_span(table['abundance'])}, a "
         f"richness of {_span(table['richness'])} and a diversity of {_span(table['hill'])}.",
         "Closest to the true counts is "
         + ", ".join(f"{name} {best[name]:.3g}" for name in SETTINGS)
