@@ -21,7 +21,7 @@ _DETECTION = (
 )
 _SUBMISSION = (
     *("submission date", "date submitted", "submitted", "report date", "date reported"),
-    *("reported", "created at", "CreationDate", "timestamp"),
+    *("reported", "created at", "timestamp"),
 )
 _VERDICT = ("verdict date", "date verified", "verification date", "dateIdentified")
 # Spreadsheets and databases write an empty date as a day in 1899, 1900, 1904 or 1970.

@@ -120,3 +120,9 @@ def test_a_verdict_cannot_be_a_word_for_blank(few):
 def test_a_scheme_with_no_rejections_is_warned(few):
     check = scored(few.replace("negative", "pending")).summary["checks"][0]
     assert check["verdict"] == "warn" and "likely too high" in check["message"]
+
+
+def test_a_form_s_timestamp_is_the_submission_date(reports):
+    form = reports.rename(columns={"submission_date": "Timestamp"})
+    expected = geotools.credibility(reports, clusters=0).table["probability"]
+    assert geotools.credibility(form, clusters=0).table["probability"].equals(expected)
