@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 _PARQUET = (".parquet", ".geoparquet")
 _LAYERS = (".gpkg", ".shp", ".dbf", ".geojson", ".json", ".fgb", ".kml", ".gpx", ".gdb")
+_OTHER_LAYERS = (".kmz", ".gml", ".sqlite", ".mif", ".dxf", ".mdb")
 _TEXT = (".csv", ".tsv", ".txt")
 
 
@@ -77,6 +78,8 @@ def _read(
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     suffix = path.suffix.lower()
+    if suffix in _OTHER_LAYERS:
+        raise InputError(f"{path.name} is in a format that is not read. Save it as a .gpkg file.")
     member = _member(path, layer) if suffix in ARCHIVES else None
     if suffix in _PARQUET:
         yield from _typed(read_parquet(path, columns, header_only), path.name)

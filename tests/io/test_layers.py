@@ -188,3 +188,9 @@ def test_a_shapefile_that_names_the_wrong_encoding(tmp_path):
 def test_whole_numbers_beside_a_blank_in_parquet(tmp_path):
     pd.DataFrame({"id": pd.array([2**53 + 1, None])}).to_parquet(tmp_path / "ids.parquet")
     assert read_table(tmp_path / "ids.parquet", "ids").frame["id"].tolist() == [2**53 + 1, pd.NA]
+
+
+def test_another_gis_format_is_not_taken_for_text(tmp_path):
+    points(4326, (5, 51)).to_file(tmp_path / "sites.gml")
+    with pytest.raises(InputError, match=r"Save it as a \.gpkg"):
+        layer(tmp_path / "sites.gml")
