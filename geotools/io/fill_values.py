@@ -13,7 +13,9 @@ log = logging.getLogger(__name__)
 LARGEST_VALUE = 1e30
 # No class or measurement is exactly one of these, and files often fail to declare them.
 FILL_VALUES = (-9999, -99999, -32767, -32768, 32767, 65535, -(2**31), 2**31 - 1, 2**32 - 1)
-_TYPED_BY_HAND = (-99, -999, 999, 9999, 99999)
+_TYPED_BY_HAND = (-99, -99.9, -999, -999.9, -9999.9, 999, 999.9, 9999, 9999.9, 99999)
+# These are common as real values too, so they must lie ten times as far out.
+_SMALL = (99, 99.9, 255)
 
 
 def measurements(table: Table, column: str) -> NDArray[np.float64]:
@@ -22,12 +24,17 @@ def measurements(table: Table, column: str) -> NDArray[np.float64]:
     One −9999 among shares would flatten their slope to nothing, and no check would show it.
     """
     values = table.numbers(column)
-    suspect = np.isin(values, FILL_VALUES + _TYPED_BY_HAND) | (np.abs(values) >= LARGEST_VALUE)
+    # A layer may hold them in single precision.
+    rounded = values.round(2)
+    small = np.isin(rounded, _SMALL)
+    suspect = small | np.isin(rounded, FILL_VALUES + _TYPED_BY_HAND)
+    suspect |= np.abs(values) >= LARGEST_VALUE
     others = values[~suspect & ~np.isnan(values)]
     if not others.size:
         return values
     low, high = others.min(), others.max()
-    fill = suspect & ((values < 2 * low - high) | (values > 2 * high - low))
+    reach = np.where(small, 10, 1) * max(high - low, 1)
+    fill = suspect & ((values < low - reach) | (values > high + reach))
     if fill.any():
         log.warning(
             "%s: %s is %g, which is taken for a missing value. Rows with such a value: %s.",

@@ -26,8 +26,13 @@ class Expected:
     predictor: Prediction
 
 
-def expected_count(counts: Counts, prediction: Prediction, offset: Array | float = 0.0) -> Expected:
-    """Return the expected count of a new row, its nugget averaged over."""
+def expected_count(
+    counts: Counts, prediction: Prediction, offset: Array | float = 0.0, share: float = 1.0
+) -> Expected:
+    """Return the expected count of a new row, its nugget averaged over.
+
+    Only this ``share`` of η's variance enters the mean and the coefficient of variation.
+    """
     eta = prediction.mean + offset
     table = np.log(counts.mean(_ETA))
     slope = np.maximum(np.interp(eta, _ETA, np.gradient(table, _ETA)), 1e-12)
@@ -42,7 +47,7 @@ def expected_count(counts: Counts, prediction: Prediction, offset: Array | float
     def count(at: Array) -> Array:
         return np.exp(np.interp(at, _ETA, table))
 
-    mean = normal_mean(count, eta, variance)
-    cv = np.sqrt(normal_mean(lambda at: (count(at) / mean - 1) ** 2, eta, variance))
+    mean = normal_mean(count, eta, share * variance)
+    cv = np.sqrt(normal_mean(lambda at: (count(at) / mean - 1) ** 2, eta, share * variance))
     reach = Z95 * np.sqrt(variance)
     return Expected(mean, cv, count(eta - reach), count(eta + reach), slope * mean, predictor)

@@ -15,7 +15,6 @@ from geotools.latent.families import Family
 from geotools.latent.fit import Fit
 from geotools.latent.hyper import NIL_VARIANCE, Array
 from geotools.latent.laplace import Laplace, Problem
-from geotools.latent.nugget import ExactNugget, LaplaceNugget
 from geotools.latent.optimise import NOT_CONVERGED, maximise, measured_curvature, settled
 from geotools.latent.propagation import Propagation, is_misled
 from geotools.latent.sources import Source, Sources
@@ -59,8 +58,7 @@ def fit_sources(
     """
     y = np.asarray(response, dtype=float)
     offset = np.zeros(len(y)) if offset is None else np.asarray(offset, dtype=float)
-    likelihood = Sources(sources, ExactNugget if exact_nugget else LaplaceNugget)
-    problem = _posed(Design(terms, frame), y, offset, likelihood)
+    problem = _posed(Design(terms, frame), y, offset, Sources(sources, exact_nugget))
     with _converging():
         return _refined(_best_top(problem), conditional)
 
@@ -93,7 +91,7 @@ def with_exact_nugget(fit: Fit) -> Fit:
     old = fit.problem
     if isinstance(fit.top, Propagation):
         return fit
-    exact = Sources(old.likelihood.sources, ExactNugget)
+    exact = Sources(old.likelihood.sources, exact_nugget=True)
     problem = Problem(old.design, old.y, old.offset, exact, old.held)
     with _converging():
         return _refined(maximise(Laplace(problem, fit.top.parameters), _COARSE))

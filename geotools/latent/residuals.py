@@ -4,11 +4,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
+from geotools.latent.cholesky import Cholesky, Pattern
+from geotools.latent.fields.term import FieldEffect
 from geotools.latent.fit import Fit
-from geotools.latent.hyper import Array
+from geotools.latent.hyper import Array, Indices
 from geotools.latent.sources import Counts
+
+_SITES_ACROSS = 100
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class Predictive:
     y: Array
     mean: Array
     variance: Array
+    # Numbers the groups of rows that were left out together, if they were not left out singly.
+    sites: Indices | None = None
 
     def thinned(self, most: int = 1500) -> "Predictive":
         """Return evenly spaced rows: enough to judge a distribution, whatever the data's size."""
@@ -39,6 +45,11 @@ class Predictive:
 
     def pearson(self) -> Array:
         return (self.y - self.expected) / np.sqrt(self.counts.variance(self.mean, self.variance))
+
+    def misfit(self) -> float:
+        """Return the Kolmogorov-Smirnov distance of the quantile residuals from normal."""
+        shares = np.sort(special.ndtr(self.quantile_residuals(np.random.default_rng(0))))
+        return float(np.abs(shares - (np.arange(len(shares)) + 0.5) / len(shares)).max())
 
     def log_density(self) -> Array:
         below, upto = self._cdf(self.y - 1), self._cdf(self.y)
@@ -79,3 +90,37 @@ def left_out(fit: Fit, counts: Counts) -> Predictive:
     variance = top.row_variances / np.maximum(1 - top.row_variances * top.at.weight, 1e-9)
     mean = top.eta + shift - variance * (top.at.score + top.skew - top.at.weight * shift)
     return Predictive(counts, fit.problem.y[rows], mean[rows], variance[rows])
+
+
+def left_out_by_site(fit: Fit, singly: Predictive, field: FieldEffect) -> Predictive:
+    """As ``left_out``, but without any row of the same site.
+
+    A site is a small square, since a plot's coordinates differ from visit to visit. One of several
+    rows is predicted from the field's estimates elsewhere, as if those were known. That understates
+    the variance a little.
+    """
+    top, rows, number = fit.top, singly.counts.source.rows, fit.design.effects.index(field)
+    variance, scale = fit.problem.variance_and_scale(number, top.parameters)
+    precision = fit.problem.precision(number, scale).matrix / variance
+    squares = np.round(field.prior.locations / field.diameter * _SITES_ACROSS)
+    site_of_node = np.unique(squares @ [1, 1j], return_inverse=True)[1]
+    entries = precision.tocoo()
+    kept = site_of_node[entries.row] == site_of_node[entries.col]
+    within = sparse.csr_array((entries.data[kept], (entries.row[kept], entries.col[kept])))
+    pattern = Pattern(within, field.prior.locations)
+    diagonal = np.equal(*within.tocoo().coords)
+    before = Cholesky(pattern, within.data)
+    with_counts = within.data.copy()
+    with_counts[diagonal] += top.at.weight @ field.design
+    learned = before.selected_inverse - Cholesky(pattern, with_counts).selected_inverse
+    own_part = before.solve(precision @ (top.mode + top.mean_shift)[fit.design.slices[number]])
+    mean = top.eta + fit.design.weights.times(top.mean_shift) - field.design @ own_part
+    spread = top.row_variances + field.design @ learned[diagonal]
+    sites = (field.design @ site_of_node).astype(np.intp)
+    several = (np.bincount(sites)[sites] > 1)[rows]
+    return replace(
+        singly,
+        mean=np.where(several, mean[rows], singly.mean),
+        variance=np.where(several, spread[rows], singly.variance),
+        sites=sites[rows],
+    )

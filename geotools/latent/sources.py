@@ -8,7 +8,7 @@ import numpy as np
 
 from geotools.latent.families import Derivatives, Family, Likelihood
 from geotools.latent.hyper import Array, Hyper
-from geotools.latent.nugget import LaplaceNugget
+from geotools.latent.nugget import ExactNugget, LaplaceNugget
 
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(21)
 
@@ -72,10 +72,9 @@ class Counts:
 
 
 class Sources(Likelihood):
-    def __init__(
-        self, sources: Sequence[Source], nugget: type[LaplaceNugget] = LaplaceNugget
-    ) -> None:
-        self.sources = sources
+    def __init__(self, sources: Sequence[Source], exact_nugget: bool = False) -> None:
+        self.sources, self.is_exact = sources, exact_nugget
+        nugget = ExactNugget if exact_nugget else LaplaceNugget
         self._parts = [nugget(s.family) if s.nugget else s.family for s in sources]
         ends = np.cumsum([0, *(len(part.hypers) for part in self._parts)]).tolist()
         self._own = [slice(a, b) for a, b in pairwise(ends)]

@@ -1,6 +1,6 @@
 """Spatially blocked cross-validation of a model against the same one without its field."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,14 +10,16 @@ import pandas as pd
 from geotools.core.errors import FitError
 from geotools.core.parallel import map_parts
 from geotools.latent.fields.term import Field
+from geotools.latent.fit import Fit
 from geotools.latent.hyper import Array, Indices
-from geotools.latent.model import fit_model
 from geotools.latent.residuals import Predictive
-from geotools.latent.sources import Source
 from geotools.latent.terms import Term
 
 # Several blocks for each fold, so that no fold is one corner of the area.
 _BLOCKS_PER_FOLD = 8
+
+# Fits rows, their counts and their offsets with some terms.
+Fitter = Callable[[pd.DataFrame, Array, Array, Sequence[Term]], Fit]
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def cross_validate(
     frame: pd.DataFrame,
     y: Array,
     offset: Array,
-    source: Source,
+    fitter: Fitter,
     terms: Sequence[Term],
     points: Array,
     folds: int,
@@ -59,7 +61,7 @@ def cross_validate(
     fold, block, side = blocked_folds(points, folds, rng)
     plain = [term for term in terms if not isinstance(term, Field)]
     parts = [(chosen, fold == number) for number in range(folds) for chosen in (terms, plain)]
-    answers = map_parts(partial(_held_out, frame, y, offset, source), parts, "Cross-validating")
+    answers = map_parts(partial(_held_out, frame, y, offset, fitter), parts, "Cross-validating")
     scores, errors = np.zeros((2, 2, len(y)))
     for number, ((_, held), (score, error)) in enumerate(zip(parts, answers, strict=True)):
         scores[number % 2, held], errors[number % 2, held] = score, error
@@ -75,11 +77,11 @@ def _held_out(
     frame: pd.DataFrame,
     y: Array,
     offset: Array,
-    source: Source,
+    fitter: Fitter,
     part: tuple[Sequence[Term], np.ndarray],
 ) -> tuple[Array, Array]:
     terms, held = part
-    fit = fit_model(frame[~held], y[~held], source.family, terms, offset[~held], source.nugget)
+    fit = fitter(frame[~held], y[~held], offset[~held], terms)
     prediction = fit.predict(frame[held])
     counts, eta = fit.counts[0], prediction.mean + offset[held]
     density = Predictive(counts, y[held], eta, prediction.variance).log_density()

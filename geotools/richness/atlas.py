@@ -71,8 +71,8 @@ def make_atlas(
         priority = choose_sites(richness, sites, np.random.default_rng(settings.seed))
         columns = columns.join(priority).astype({"rank": "Int64"})
     notes = [*_choices(covariates, HOME in cells, richness), *notes]
-    notes += [f"Sampling model: {note}" for note in sampling.model.notes]
-    notes += [f"Richness model: {note}" for note in richness.model.notes]
+    notes += [f"Sampling model: {note}" for note in sampling.model.all_notes]
+    notes += [f"Richness model: {note}" for note in richness.model.all_notes]
     return Atlas(sampling, richness, covariates, columns, notes)
 
 

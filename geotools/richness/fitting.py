@@ -67,12 +67,18 @@ class Model:
     residuals: list[Predictive]
     checks: list[Check] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # What was done because the plain model failed, as sentences for the notes and the methods.
+    remedies: list[str] = field(default_factory=list)
     monte_carlo: dict[str, Any] | None = None
     validation: Validation | None = None
 
     @property
     def fields(self) -> list[FieldEffect]:
         return [effect for effect in self.fit.design.effects if isinstance(effect, FieldEffect)]
+
+    @property
+    def all_notes(self) -> list[str]:
+        return self.remedies + self.notes
 
     @property
     def method(self) -> str:
@@ -148,12 +154,12 @@ def fit_and_check(
     """
     rng = np.random.default_rng(settings.seed)
     frame = with_exact_shares(frame, [term.column for term in terms if isinstance(term, Linear)])
-    fit_to = partial(fit_sources, frame, y, terms=terms, offset=offset, conditional=of_cells)
-    fit, notes = (fit_to(sources), []) if of_cells else fit_at_level(fit_to, sources)
+    fit, remedies = _fitted(sources, of_cells, frame, y, offset, terms)
     if fit.unbounded:
         raise UnboundedError(fit.unbounded)
     points = frame[[X, Y]].to_numpy()
-    fit_checks = [checks.convergence(fit), checks.curvature(fit, list(fit.hyperparameters))]
+    estimated = [name for name in fit.hyperparameters if name not in fit.problem.held]
+    fit_checks = [checks.convergence(fit), checks.curvature(fit, estimated)]
     monte_carlo = None
     if settings.method == "mcml":
         refinement = mcml.refine(fit, rng)
@@ -161,7 +167,7 @@ def fit_and_check(
     else:
         fit_checks.append(checks.laplace_accuracy(fit))
     residuals = [left_out(fit, counts) for counts in fit.counts]
-    model = Model(fit, settings, frame, residuals, notes=notes, monte_carlo=monte_carlo)
+    model = Model(fit, settings, frame, residuals, remedies=remedies, monte_carlo=monte_carlo)
     pearson = np.concatenate([source.pearson() for source in residuals])
     model.checks = [
         *fit_checks,
@@ -175,11 +181,28 @@ def fit_and_check(
             f"Left out {listing(fit.aliased)}: constant in the data, or fixed by the other terms."
         )
     if settings.folds:
+        fitter = partial(_fold_fit, sources, of_cells)
         model.validation = cross_validate(
-            frame, y, offset, fit.counts[0].source, terms, points, settings.folds, rng
+            frame, y, offset, fitter, terms, points, settings.folds, rng
         )
         model.checks.append(_validation_check(model.validation))
     return model
+
+
+def _fitted(
+    sources: Sequence[Source],
+    of_cells: bool,
+    frame: pd.DataFrame,
+    y: Array,
+    offset: Array,
+    terms: Sequence[Term],
+) -> tuple[Fit, list[str]]:
+    fit_to = partial(fit_sources, frame, y, terms=terms, offset=offset, conditional=of_cells)
+    return (fit_to(sources), []) if of_cells else fit_at_level(fit_to, sources)
+
+
+def _fold_fit(*arguments: Any) -> Fit:
+    return _fitted(*arguments)[0]
 
 
 def _validation_check(validation: Validation) -> Check:
@@ -188,7 +211,7 @@ def _validation_check(validation: Validation) -> Check:
         f"In held-out blocks of {validation.block_size:,.0f} m the field changes the log score by "
         f"{gain:+.3f} a row (standard error {validation.gain_se:.3f})"
     )
-    if gain < -2 * validation.gain_se:
+    if gain < -max(2 * validation.gain_se, 0.01):
         message = f"{found}, so it misleads away from the data. Trust only the cells near it."
         return Check("cross_validation", "warn", message)
     return Check("cross_validation", "pass", f"{found}.")

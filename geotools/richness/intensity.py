@@ -28,6 +28,7 @@ from geotools.richness.fitting import (
     fit_and_check,
     in_fixed_order,
 )
+from geotools.richness.guesses import WILD_FACTOR, Tail
 
 _COUNT, _AREA, _CELL = " count", " area", " cell"
 _FEWEST_OCCUPIED = 5
@@ -128,9 +129,16 @@ def _predicted(model: Model, cells: pd.DataFrame, threshold: float) -> pd.DataFr
 
 
 def _lognormal(model: Model, prediction: Prediction, threshold: float) -> list[Array]:
-    intensity = expected_count(model.fit.counts[0], prediction)
+    intensity = expected_count(model.fit.counts[0], prediction, share=Tail.of(model).share)
     score = (prediction.mean - np.log(threshold)) / np.sqrt(prediction.variance)
-    return [intensity.mean, intensity.cv, intensity.lower, intensity.upper, special.ndtr(score)]
+    wild = intensity.mean > WILD_FACTOR * (model.frame[_COUNT] / model.frame[_AREA]).max()
+    if wild.any():
+        model.notes.append(
+            f"{wild.sum():,} cells without a count have no prediction, as it would be far above "
+            "any intensity that was observed."
+        )
+    values = [intensity.mean, intensity.cv, intensity.lower, intensity.upper, special.ndtr(score)]
+    return [np.where(wild, np.nan, column) for column in values]
 
 
 def _given_own_counts(model: Model, prediction: Prediction, threshold: float) -> list[Array]:

@@ -26,28 +26,42 @@ from geotools.latent.sources import Source
 
 # A level is wrong if it is off by more than this factor, and by two standard errors.
 _TOLERATED = 1.1
+LARGE_NUGGET = 0.3
+# Real and lognormal counts stay under 0.05, and a mix of casual records reaches 0.2.
+_MISFIT = 0.1
 # A size within this factor of the likelihood's changes the intervals too little for another fit.
 _SAME_SIZE = 1.5
 
 
-def _ratio(predictive: Predictive) -> float:
+def level_ratio(predictive: Predictive) -> float:
     """Return the predicted total over the observed one."""
     return float(predictive.expected.sum() / predictive.y.sum())
 
 
-def _is_off(predictive: Predictive) -> bool:
-    ratio, y = _ratio(predictive), predictive.y
-    error = np.linalg.norm(y - predictive.expected / ratio) / y.sum()
+def is_off(predictive: Predictive) -> bool:
+    ratio, y = level_ratio(predictive), predictive.y
+    misses = y - predictive.expected / ratio
+    if predictive.sites is not None:
+        misses = np.bincount(predictive.sites, misses)
+    error = np.linalg.norm(misses) / y.sum()
     return bool(abs(np.log(ratio)) > np.log(_TOLERATED) and abs(ratio - 1) > 2 * error)
+
+
+def _has_two_humps(predictive: Predictive) -> bool:
+    """Tell whether a large nugget is plainly not normal, even if its mean happens to be right."""
+    if predictive.counts.nugget <= LARGE_NUGGET or not predictive.counts.source.may_switch:
+        return False
+    some = predictive.thinned()
+    return bool(some.misfit() > max(_MISFIT, 2 / np.sqrt(len(some.y))))
 
 
 def level_check(predictive: Predictive) -> Check:
     name = f"{predictive.counts.source.prefix}level"
     found = (
-        f"Predicting each count from the others gives a mean of {predictive.expected.mean():,.2f}, "
-        f"against {predictive.y.mean():,.2f} observed"
+        f"Predicting each count from the others gives a mean of {predictive.expected.mean():.4g}, "
+        f"against {predictive.y.mean():.4g} observed"
     )
-    if not _is_off(predictive):
+    if not is_off(predictive):
         return Check(name, "pass", f"{found}.")
     message = (
         f"{found}, so the map's level is wrong. Add what sets the long lists apart, such as their "
@@ -58,24 +72,34 @@ def level_check(predictive: Predictive) -> Check:
 
 def fit_at_level(fit_to: Callable[..., Fit], sources: Sequence[Source]) -> tuple[Fit, list[str]]:
     """Fit the sources, and try the remedies while one misses its level. Notes say what was done."""
-    fit, notes = fit_to(sources), []
+    try:
+        fit, notes = fit_to(sources), []
+    except FitError:
+        if not any(source.nugget for source in sources):
+            raise
+        fit = fit_to(sources, exact_nugget=True)
+        notes = ["The nugget is integrated exactly, since Laplace's method did not converge."]
     for number in range(len(sources)):
         first = best = left_out(fit, fit.counts[number])
         done = None
         for remedy, words in _remedies(fit_to, fit, first):
-            if not _is_off(best):
+            if not is_off(best) and not _has_two_humps(best):
                 break
             with suppress(FitError):
                 other = _with_wide_fields(remedy(), number)
                 tried = left_out(other, other.counts[number])
-                if abs(np.log(_ratio(tried))) < abs(np.log(_ratio(best))):
+                is_nearer = abs(np.log(level_ratio(tried))) < abs(np.log(level_ratio(best)))
+                if is_nearer or not is_off(tried):
                     fit, best, done = other, tried, words
         if done:
             source = first.counts.source
-            notes.append(
-                f"A first fit of the {source.family.name} family predicted {_ratio(first):,.2f} "
-                f"times the {source.prefix.replace('_', ' ')}counts observed, {done}"
+            counts = f"{source.prefix.replace('_', ' ')}counts"
+            fault = (
+                f"predicted {level_ratio(first):.3g} times the {counts} observed"
+                if is_off(first)
+                else f"missed the shape of the {counts}"
             )
+            notes.append(f"A first fit of the {source.family.name} family {fault}, {done}")
     return fit, notes + [
         f"The {name} is held at {metres:,.0f} m, since a shorter one acts as a nugget."
         for name, metres in fit.problem.held.items()
@@ -90,7 +114,7 @@ def _remedies(
         exactly = " The nugget is now integrated exactly." if source.nugget else ""
         yield (
             partial(fit_to, sources, exact_nugget=True),
-            f"which are too sparse for Laplace's method.{exactly}",
+            f"as when they are too sparse for Laplace's method.{exactly}",
         )
     if source.may_switch:
         family = Shifted(NegativeBinomial()) if source.family.least else NegativeBinomial()
@@ -105,10 +129,12 @@ def _remedies(
 def _with_wide_fields(fit: Fit, source: int) -> Fit:
     """While a source's level is off, widen each field that has shrunk into a nugget."""
     for field in fit.design.effects:
-        if isinstance(field, FieldEffect) and _is_off(left_out(fit, fit.counts[source])):
-            name, wide = field.hypers[1].name, field.diameter / 10
-            if fit.hyperparameters[name].estimate < wide:
-                fit = with_held(fit, name, wide)
+        if isinstance(field, FieldEffect) and is_off(left_out(fit, fit.counts[source])):
+            variance, scale = (hyper.name for hyper in field.hypers)
+            if fit.hyperparameters[scale].estimate < field.diameter / 10:
+                wider = with_held(fit, scale, field.diameter / 10)
+                # If the variance grows, the differences between sites are real.
+                fit = min(fit, wider, key=lambda one: one.hyperparameters[variance].estimate)
     return fit
 
 
@@ -127,4 +153,4 @@ def with_pearson_size(fit: Fit, predictive: Predictive) -> Fit | None:
     if not 0 < spread * _SAME_SIZE < np.exp(-predictive.counts.theta[0]):
         return None
     other = with_held(fit, "size", float(1 / spread))
-    return None if _is_off(left_out(other, other.counts[0])) else other
+    return None if is_off(left_out(other, other.counts[0])) else other

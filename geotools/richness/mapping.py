@@ -22,7 +22,8 @@ from geotools.latent.sources import Source
 from geotools.latent.threads import one_thread
 from geotools.richness.confounding import effort_confounding, hot_spots, missing_zeros
 from geotools.richness.fitting import Model, Settings, X, Y, fit_and_check
-from geotools.richness.level import level_check, with_pearson_size
+from geotools.richness.guesses import Tail, wild_guesses
+from geotools.richness.level import LARGE_NUGGET, level_check, with_pearson_size
 from geotools.richness.visits import (
     OBSERVER,
     RESPONSE,
@@ -35,8 +36,8 @@ from geotools.richness.visits import (
 
 # A place is informed where the field's correlation with the nearest visit is at least this.
 _INFORMED_CORRELATION = 0.75
-_LARGE_NUGGET = 0.3
-_WILD = 3
+# Chance alone seldom puts the median of the observers' effects this far from 0.
+_OFF_CENTRE = 0.2
 
 
 @dataclass(frozen=True)
@@ -126,32 +127,39 @@ def predicted_map(
             f"No cell can be predicted: each lacks one of {listing(roles.of_place)}, or lies in a "
             "class that no visit does. Fill in the cells' columns."
         )
-    # The standard observer is the median one, whose own effect is 0.
-    effects = [effect.name for effect in model.fields]
-    prediction, offset = fit.predict(places, effects), roles.offset(places)
-    counts = fit.counts[0]
-    expected = expected_count(counts, prediction, offset)
+    prediction, offset = _standard_prediction(fit, places), roles.offset(places)
+    counts, tail = fit.counts[0], Tail.of(model)
+    expected = expected_count(counts, prediction, offset, tail.share)
     beyond = checks.beyond_range(model.frame[roles.of_place + roles.of_visit], places)
-    if (wild := _wild_guesses(expected.mean, beyond.filter(roles.of_place))).any():
+    wild = wild_guesses(expected, beyond.filter(roles.of_place), fit.problem.y.max())
+    if tail.is_hopeless:
+        wild |= ~_visited(places[[X, Y]].to_numpy(), model.frame[[X, Y]].to_numpy())
+        model.notes.append(
+            "Sites differ too sharply for the model to predict between them. Map where anything "
+            "was found (--family binomial), and the richness of those sites, apart."
+        )
+    if wild.any() and not wild.all():
         places, prediction, offset = places[~wild], prediction.take(~wild), offset[~wild]
-        expected = expected_count(counts, prediction, offset)
+        expected = expected_count(counts, prediction, offset, tail.share)
     even = expected
     if roles.sampling:
         level = places.assign(**{roles.sampling: places[roles.sampling].mean()})
-        even = expected_count(counts, fit.with_free_part(prediction, places, level), offset)
+        even = expected_count(
+            counts, fit.with_free_part(prediction, places, level), offset, tail.share
+        )
     columns = pd.DataFrame(
         {
             "richness": expected.mean,
-            **_uncertainty(model, expected, places, offset),
+            **_uncertainty(model, expected, places, offset, tail.share),
             "informed": _informed(model, places),
             "richness_even": even.mean,
-            **_other_scales(model, prediction, expected, offset),
+            **_other_scales(model, prediction, expected, offset, tail.share),
         },
         index=places.index,
     )
     if roles.sampling:
         columns["hot_spot"] = hot_spots(expected.mean, even.mean)
-    model.checks.append(level_check(model.residuals[0]))
+    model.checks.append(level_check(tail.predictive))
     model.checks.append(checks.extrapolation(beyond))
     if not columns["informed"].any():
         message = "No cell is near a visit. Check that both are in the right CRS and the same area."
@@ -162,21 +170,27 @@ def predicted_map(
     return RichnessMap(model, roles, rows, standard, places, expected, columns)
 
 
-def _wild_guesses(richness: Array, beyond: pd.DataFrame) -> np.ndarray:
-    """Return the places whose covariates take the model far above anything within their range."""
-    inside = ~beyond.to_numpy(bool).any(axis=1)
-    return richness > _WILD * (richness[inside].max() if inside.any() else np.inf)
+def _standard_prediction(fit: Fit, places: pd.DataFrame) -> Prediction:
+    """Predict for the median observer. Its effect is 0, unless observers are of two kinds."""
+    effects = dict(
+        zip((effect.name for effect in fit.design.effects), fit.design.slices, strict=True)
+    )
+    observers = effects.pop(OBSERVER, None)
+    prediction = fit.predict(places, effects)
+    median = np.median((fit.top.mode + fit.mean_shift)[observers]) if observers else 0
+    if abs(median) < _OFF_CENTRE:
+        return prediction
+    return replace(prediction, mean=prediction.mean + median, mode=prediction.mode + median)
 
 
 def _uncertainty(
-    model: Model, expected: Expected, places: pd.DataFrame, offset: Array
+    model: Model, expected: Expected, places: pd.DataFrame, offset: Array, share: float
 ) -> dict[str, Array]:
     """Return ``cv`` and the interval, from a second fit where the first is too sure of its map."""
     better = expected
     with suppress(FitError):
         if fit := _less_sure(model):
-            prediction = fit.predict(places, [effect.name for effect in model.fields])
-            better = expected_count(fit.counts[0], prediction, offset)
+            better = expected_count(fit.counts[0], _standard_prediction(fit, places), offset, share)
     return {
         "cv": np.hypot(better.cv * better.mean, better.mean - expected.mean) / expected.mean,
         "lower": np.minimum(better.lower, expected.mean),
@@ -185,15 +199,18 @@ def _uncertainty(
 
 
 def _less_sure(model: Model) -> Fit | None:
-    if fit := with_pearson_size(model.fit, model.residuals[0]):
+    first = model.fit
+    if fit := with_pearson_size(first, model.residuals[0]):
         size = fit.hyperparameters["size"].estimate
-        model.notes.append(f"For cv and the intervals, the size is {size:.2g}, from the variance.")
+        model.remedies.append(
+            f"For cv and the intervals, the size is {size:.2g}, from the counts' variance."
+        )
     # Under a large nugget, Laplace's method takes part of the field for nugget.
-    elif model.settings.method == "laplace" and any(
-        counts.nugget > _LARGE_NUGGET for counts in model.fit.counts
+    elif (
+        not first.problem.likelihood.is_exact and max(c.nugget for c in first.counts) > LARGE_NUGGET
     ):
-        fit = with_exact_nugget(model.fit)
-        model.notes.append("The nugget is large, so cv and the intervals integrate it exactly.")
+        fit = with_exact_nugget(first)
+        model.remedies.append("The nugget is large, so cv and the intervals integrate it exactly.")
     return fit
 
 
@@ -206,25 +223,28 @@ def _map_notes(family: Family, standard: dict[str, Any], predicted: int, places:
     if predicted < places:
         notes.append(
             f"{places - predicted:,} of {places:,} places have no prediction: they lack a "
-            "position or a covariate, lie in a class that no visit does, or have a covariate too "
-            "far beyond the visits' range."
+            "position or a covariate, lie in a class that no visit does, or are so unlike "
+            "the visits that the model could only guess."
         )
     return notes
 
 
 def _other_scales(
-    model: Model, prediction: Prediction, expected: Expected, offset: Array
+    model: Model, prediction: Prediction, expected: Expected, offset: Array, share: float
 ) -> dict[str, Array]:
     counts = model.fit.counts[0]
     family = counts.source.family
     if isinstance(family, ZeroTruncated):
         whole = replace(counts, source=replace(counts.source, family=family.base))
-        return {"rate": expected_count(whole, prediction).mean, "richness_recorded": expected.mean}
+        return {
+            "rate": expected_count(whole, prediction, share=share).mean,
+            "richness_recorded": expected.mean,
+        }
     if isinstance(family, Shifted):
         return {"rate": np.full_like(expected.mean, np.nan), "richness_recorded": expected.mean}
-    rate = expected_count(counts, prediction).mean if offset.any() else expected.mean
+    rate = expected_count(counts, prediction, share=share).mean if offset.any() else expected.mean
     predictor = expected.predictor
-    recorded = counts.average(family.recorded, predictor.mean, predictor.variance)
+    recorded = counts.average(family.recorded, predictor.mean, share * predictor.variance)
     return {"rate": rate, "richness_recorded": expected.mean / recorded}
 
 

@@ -14,6 +14,7 @@ from geotools.grids.cells import cells_over
 from geotools.grids.grid import ground_km2
 from geotools.grids.lattice import Squares
 from geotools.io.cell_tables import read_cells
+from geotools.io.fill_values import measurements
 from geotools.io.layers import read_area, read_layer
 from geotools.io.table import Table
 from geotools.publish.reports.intensity import intensity_report, intensity_style
@@ -57,7 +58,7 @@ def run(options: Lgcp) -> Result:
         partial(intensity_report, mapped, mapped.columns.set_geometry(table.geometry)),
         summary=mapped.summary(),
         checks=mapped.model.checks,
-        notes=notes + mapped.model.notes,
+        notes=notes + mapped.model.all_notes,
         styles={"output": intensity_style(options.prefix)},
     )
 
@@ -86,9 +87,9 @@ def _areas(cells: Table, exposure: str | None, notes: list[str]) -> np.ndarray:
     column = cells.require(exposure, option="--exposure")
     if column == "inside" and (whole > 0).any():
         notes.append("The exposure is each cell's area times its share 'inside'.")
-        return whole * cells.numbers(column)
+        return whole * measurements(cells, column)
     notes.append(f"The exposure {column!r} is taken to be in km².")
-    return cells.numbers(column)
+    return measurements(cells, column)
 
 
 def _counted_cells(options: Lgcp, notes: list[str]) -> tuple[Table, Rows]:

@@ -32,7 +32,7 @@ def placed(table: Table, crs: CRS) -> pd.DataFrame:
 
 def counts(table: Table, name: str, option: str) -> np.ndarray:
     column = table.require(name, option=option)
-    values = table.numbers(column)
+    values = measurements(table, column)
     wrong = (values < 0) | (np.abs(values - values.round()) > 1e-9)
     if wrong.any():
         raise InputError(

@@ -30,7 +30,7 @@ def map_result(places: Table, mapped: mapping.RichnessMap, prefix: str) -> Resul
         partial(richness_report, mapped, mapped.columns.set_geometry(table.geometry)),
         summary=mapped.summary(),
         checks=mapped.model.checks,
-        notes=mapped.model.notes,
+        notes=mapped.model.all_notes,
         styles={"output": richness_style(prefix=prefix, caution=caution(mapped))},
     )
 

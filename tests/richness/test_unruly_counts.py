@@ -86,7 +86,7 @@ def test_empty_cells_get_a_low_intensity_however_uneven_the_others(kind):
     assert table["intensity"][visits == 0].mean() < 0.3
 
 
-@pytest.mark.parametrize("fill", [-9999, 999, -3.4028235e38])
+@pytest.mark.parametrize("fill", [-9999, 999, -999.9, 255, -3.4028235e38])
 def test_a_fill_value_in_a_covariate_is_a_blank(fill, caplog):
     visits, gaps = visits_to(CELLS, 8), CELLS.index % 50 == 0
     blank, filled = (
@@ -98,9 +98,12 @@ def test_a_fill_value_in_a_covariate_is_a_blank(fill, caplog):
     pd.testing.assert_series_equal(filled.table["richness"], blank.table["richness"])
 
 
-def test_a_measurement_that_looks_like_a_fill_value_is_kept():
-    heights = CELLS.assign(forest=(CELLS["forest"] * 990).mask(CELLS.index == 0, 999))
-    assert mapped(visits_to(CELLS, 8), heights).table["richness"].notna().all()
+@pytest.mark.parametrize(("highest", "value"), [(990, 999), (30, 99)])
+def test_a_measurement_that_looks_like_a_fill_value_is_kept(highest, value):
+    heights = CELLS.assign(forest=(CELLS["forest"] * highest).mask(CELLS.index == 0, value))
+    visits = visits_to(CELLS, 8)
+    visits.loc[0, "cell"] = "c0"
+    assert mapped(visits, heights).summary["rows"]["dropped"] == {}
 
 
 @pytest.mark.parametrize("unknown", [0, 9999])
@@ -149,3 +152,61 @@ def test_counts_that_are_nearly_all_zero_keep_their_family_and_level(trials):
     assert result.summary["family"] == ("binomial" if trials else "poisson")
     assert result.table["richness"].mean() == pytest.approx(visits["found"].mean(), rel=0.15)
     assert any("integrated exactly" in note for note in result.notes)
+
+
+def fixed_plots(empty):
+    rng = np.random.default_rng(11)
+    plots = np.repeat(rng.choice(len(CELLS), 200, replace=False), 4)
+    found = rng.poisson(RATE[plots]) * (rng.random(len(CELLS)) > empty)[plots]
+    return plots, pd.DataFrame({"cell": CELLS["cell"][plots].to_numpy(), "found": found})
+
+
+@pytest.mark.parametrize("gps_error", [0, 10])
+def test_plots_that_are_always_empty_leave_unvisited_cells_at_the_mean(gps_error, tmp_path):
+    plots, visits = fixed_plots(0.3)
+    errors = np.random.default_rng(0).normal(0, gps_error, (len(plots), 2))
+    visits[["x", "y"]] = CELLS.loc[plots, ["x", "y"]].to_numpy() + errors
+    richness = mapped(visits, crs="local", report=tmp_path / "report.html").table["richness"]
+    assert richness.drop(plots).mean() == pytest.approx(visits["found"].mean(), rel=0.25)
+    assert np.corrcoef(richness[plots], visits["found"])[0, 1] > 0.9
+    assert "lopsided" in (tmp_path / "report.html").read_text("utf-8").partition("fitted by")[2]
+
+
+def test_if_most_plots_are_always_empty_the_map_does_not_guess_between_them():
+    plots, visits = fixed_plots(0.6)
+    richness = mapped(visits).table["richness"]
+    assert richness[plots].mean(skipna=False) == pytest.approx(visits["found"].mean(), rel=0.05)
+    assert richness.drop(plots).isna().all()
+    assert richness.max() < visits["found"].max()
+
+
+def test_uncounted_cells_among_colonies_are_at_the_level_of_the_counted():
+    rng = np.random.default_rng(12)
+    found = rng.poisson(np.where(rng.random(len(CELLS)) < 0.1, rng.gamma(1, 30, len(CELLS)), 0.01))
+    blank = rng.random(len(CELLS)) < 0.1
+    table = geotools.lgcp(cells=CELLS.assign(n=np.where(blank, np.nan, found)), count="n").table
+    assert 0.5 < table["intensity"][blank].mean() / found.mean() < 2
+
+
+def test_the_median_observer_is_of_the_commoner_kind():
+    visits, _ = two_humps(0, 1)
+    observer = visits.index % 60
+    visits = visits.assign(who=observer.astype(str), found=visits["found"].mask(observer < 20, 1))
+    richness = mapped(visits, observer_field="who").table["richness"]
+    assert richness.mean() == pytest.approx(1 + RATE.mean(), rel=0.15)
+
+
+def test_two_humps_are_seen_even_where_the_level_happens_to_be_right():
+    visits, _ = two_humps(0, 0)
+    rng = np.random.default_rng(13)
+    casual = rng.choice([0, 1, 2], len(visits), p=[0.05, 0.8, 0.15])
+    result = mapped(visits.assign(found=visits["found"].mask(rng.random(1500) < 0.7, casual)))
+    table, truth = result.table, 0.77 + 0.3 * RATE
+    assert any("missed the shape" in note for note in result.notes)
+    assert ((table["lower"] < truth) & (truth < table["upper"])).mean() > 0.88
+
+
+def test_each_fold_gets_the_remedies_too():
+    visits = visits_to(CELLS, 10, count=1500, nugget=1.0, shift=-5)
+    scores = mapped(visits, field="matern", folds=2).summary["cross_validation"]
+    assert scores["rmse"] < 1.1 * visits["found"].std()

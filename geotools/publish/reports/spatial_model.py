@@ -96,7 +96,8 @@ def field_words(model: Model) -> list[str]:
 def fitting_words(model: Model) -> str:
     method = _METHODS[model.method]
     route = _ROUTES[model.fields[0].route] if model.fields else ""
-    return f"The model was fitted by {method} in geotools {__version__}.{route}"
+    fitted = f"The model was fitted by {method} in geotools {__version__}.{route}"
+    return " ".join([fitted, *model.remedies])
 
 
 def _draw_residuals(figure: "Figure", model: Model) -> None:
