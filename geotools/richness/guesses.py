@@ -62,7 +62,7 @@ def wild_guesses(expected: Expected, beyond: pd.DataFrame, largest: float) -> np
     """
     outside = beyond.to_numpy(bool).any(axis=1)
     medians = np.sqrt(expected.lower * expected.upper)[~outside]
-    too_high = expected.mean > WILD_FACTOR * (medians.max() if medians.size else np.inf)
+    too_high = expected.mean > WILD_FACTOR * (medians.max() if medians.size else largest)
     return np.where(
         outside, too_high | (expected.cv > _WILD_CV), too_high & (expected.mean > largest)
     )

@@ -255,7 +255,7 @@ class TestLgcp:
 def test_intervals_hold_where_laplace_takes_the_field_for_nugget(monkeypatch):
     visits = visits_to(CELLS, 9, 1500, nugget=0.8, shift=-2.4).query("found > 0")
     default, refined = mapped(visits).table, mapped(visits, method="mcml").table
-    monkeypatch.setattr("geotools.richness.mapping.LARGE_NUGGET", np.inf)
+    monkeypatch.setattr("geotools.richness.forecast.LARGE_NUGGET", np.inf)
     plain = mapped(visits).table
     assert default["richness"].equals(plain["richness"])
     gaps = [(table["upper"] - refined["upper"]).abs().mean() for table in (default, plain)]

@@ -210,3 +210,9 @@ def test_each_fold_gets_the_remedies_too():
     visits = visits_to(CELLS, 10, count=1500, nugget=1.0, shift=-5)
     scores = mapped(visits, field="matern", folds=2).summary["cross_validation"]
     assert scores["rmse"] < 1.1 * visits["found"].std()
+
+
+def test_a_covariate_in_other_units_in_the_cells_is_refused():
+    visits = visits_to(CELLS, 8).merge(CELLS[["cell", "forest"]])
+    with pytest.raises(geotools.FitError, match="same units"):
+        mapped(visits, CELLS.assign(forest=100 * CELLS["forest"] + 50))
