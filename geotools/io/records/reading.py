@@ -17,6 +17,7 @@ from geotools.io.cells import name_key
 from geotools.io.records.columns import SPECIES, Layout, find_layout, with_cell_from_values
 from geotools.io.records.darwin_core import find_archive
 from geotools.io.records.gather import gather
+from geotools.io.records.own_names import with_own_names
 from geotools.io.records.species import species_name
 from geotools.io.records.status import ABSENT, OBSCURED_METRES, PLAINLY_ABSENT
 from geotools.io.records.values import Values
@@ -57,6 +58,7 @@ def open_records(options: RecordOptions) -> RecordFile:
     layout = find_layout(header, options)
     if not (layout.has_geometry or layout.columns.keys() & {"x", "cell"}):
         layout = with_cell_from_values(layout, next(read(None)))
+    layout = with_own_names(layout, header, lambda: next(read(None)))
     return RecordFile(options, header, layout, read)
 
 

@@ -8,13 +8,14 @@ _SUBGENUS = re.compile(r"^(\w+) \([A-Z]\w+\) (?=[a-z])")
 # "Carex sp. 2" is a morphospecies, told apart from the others, so it is not matched here.
 _NO_SPECIES = re.compile(
     r"""\ (sp|spp|spec|indet|sect)\.?$ | \ (sp|spp|spec|indet|sect)\.?\ (?!\d|[a-z]\d*$)
-    | ^(unknown|unidentified|indet|onbekend)\b | ^([?-]+|none|no\ species)$
+    | ^(unknown|unidentified|indet|onbekend)\b | ^(-*|none|no\ species)$
     | ^\S+\ [^\s/]+\ ?/ | ^\S+\ \S+\ [x×]\ """,
     re.IGNORECASE | re.VERBOSE,
 )
 _BINOMIAL = re.compile(r"([^\W\d_]+ (?:× )?[^\W\d_][\w-]+)(?: (.*))?")
 _HYBRID_SIGN = re.compile(r"^(\w+) (?:[xX] |×(?=\w))")
 _QUALIFIER = re.compile(r" (cf|aff)\.? ", re.IGNORECASE)
+_QUESTION_MARK = re.compile(r"\(\?+\)|\?+(?!\w)|(?<!\w)\?+")
 # What can only be a lower rank or an author, where a third word might be part of a common name.
 _LATIN_TAIL = re.compile(
     r"(subsp|ssp|var|forma|f|agg|s\. ?l|s\. ?str)(\.|\s|$) | \(?[A-Z][\w-]*\. | .*\b\d{4}\)?$",
@@ -67,7 +68,7 @@ def species_name(name: str, scientific: bool) -> str | None:
     True
     """
     # macOS may store the ë of Isoëtes as two characters, of which the second is no letter.
-    name = " ".join(unicodedata.normalize("NFC", name).split())
+    name = " ".join(_QUESTION_MARK.sub(" ", unicodedata.normalize("NFC", name)).split())
     name = _HYBRID_SIGN.sub(r"\1 × ", _QUALIFIER.sub(" ", _SUBGENUS.sub(r"\1 ", name)))
     if _NO_SPECIES.search(name):
         return None

@@ -60,6 +60,10 @@ class Values:
         dates, junk = None, np.zeros(len(self.columns["species"]), bool)
         if "date" in self.columns:
             dates, junk = self._dates(self.columns["date"], "date", date_format, self.date_rows)
+        if dates is not None and "end_date" in self.columns:
+            ends, _ = self._dates(self.columns["end_date"], "end_date", date_format, None)
+            dates, backwards = self._dates(_joined([dates, ends], "/"), "date", None, None)
+            junk |= backwards
         if "year" in self.columns and (dates is None or (dates.codes < 0).any()):
             wanted = np.ones(len(junk), bool) if dates is None else (dates.codes < 0) & ~junk
             composed, bad = self._dates(self._year_month_day(wanted), "year", None, None)
