@@ -112,15 +112,17 @@ def _read_layer(
         on_invalid="fix",
         # In UTC, an evening's record may fall on the next day.
         mixed_offsets_as_utc=False,
+        # As reals, long identifiers beside a blank would lose their last digits.
+        arrow_to_pandas_kwargs={"integer_object_nulls": True},
     )
     # Arrow takes a file's word for it that its text is UTF-8.
     for _, text in frame.select_dtypes("str").items():
         pa.array(text).validate(full=True)
     if _is_users_key(info["fid_column"], fields):
         frame.insert(0, info["fid_column"], frame.index)
-    # Whole numbers with a blank among them arrive as reals.
+    # Whole numbers with a blank among them arrive as objects, or without Arrow as reals.
     for field, dtype in zip(fields, info["dtypes"], strict=True):
-        if str(dtype).startswith("int") and field in frame and frame[field].dtype.kind == "f":
+        if str(dtype).startswith("int") and field in frame and frame[field].dtype.kind in "fO":
             frame[field] = frame[field].astype("Int64")
     return frame.iloc[:0] if header_only else frame
 

@@ -23,9 +23,12 @@ log = logging.getLogger(__name__)
 
 EASTINGS = ("x", "easting")
 NORTHINGS = ("y", "northing")
+UTM_ZONES = ("utm zone", "zone utm", "zone")
 WKT_COLUMNS = ("geometry", "wkt", "geom", "the_geom", "wkt_geom")
 # National grids are used some way past their stated area.
 _MARGIN_DEGREES = 5
+# The nearest land is farther than this from longitude 0, latitude 0.
+_OPEN_SEA_DEGREES = 4
 
 
 def read_layer(source: Source, label: str, located: Located) -> Table:
@@ -71,6 +74,8 @@ def coordinates(table: Table, x: str, y: str, crs: CRS) -> NDArray[np.float64]:
     if crs.is_geographic:
         # Degrees have no thousands, so either mark is a decimal one.
         table = replace(table, decimal=table.decimal if table.decimal == "." else ",.")
+    elif crs.utm_zone and (zones := table.find(*UTM_ZONES)):
+        _check_zone(table, zones, crs)
     return np.array([table.numbers(x), table.numbers(y)])
 
 
@@ -85,13 +90,17 @@ def locate(table: Table, located: Located) -> Table:
         longitudes[(np.abs(longitudes) > 180) & (np.abs(longitudes) <= 360)] = 180
     crs = _settled_crs(layer.crs, located, corners, table.name)
     impossible = _beyond_earth(corners) if crs.is_geographic else np.isinf(corners).any(axis=1)
-    if impossible.any():
-        log.warning(
-            "%s rows have a position that is not on Earth, and so have no place. The first is %s.",
-            f"{impossible.sum():,}",
-            table.row(int(impossible.argmax())),
-        )
-        shapes[impossible] = None
+    unplaced = {"a position that is not on Earth": impossible}
+    if crs.is_geographic:
+        unplaced["the position 0, 0, far from the others"] = _placeholders(corners, impossible)
+    for fault, rows in unplaced.items():
+        if rows.any():
+            first = table.row(int(rows.argmax()))
+            count = f"{rows.sum():,}"
+            log.warning(
+                "%s rows have %s, and so have no place. The first is %s.", count, fault, first
+            )
+            shapes[rows] = None
     geometry = gpd.GeoSeries(shapes, layer.index, crs, name=layer.active_geometry_name)
     return replace(table, frame=layer.set_geometry(geometry))
 
@@ -153,6 +162,33 @@ def _settled_crs(own: CRS | None, located: Located, corners: NDArray, name: str)
 def _beyond_earth(corners: NDArray) -> NDArray[np.bool_]:
     # World maps overshoot by a rounding error.
     return (np.abs(corners) > np.array([180, 90, 180, 90]) + 1e-6).any(axis=1)
+
+
+def _placeholders(corners: NDArray, impossible: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Return the points at 0, 0, which forms send for no position, unless the data reach there."""
+    zero: NDArray[np.bool_] = np.count_nonzero(corners, axis=1) == 0
+    if not zero.any():
+        return zero
+    others = corners[~zero & ~impossible & ~np.isnan(corners[:, 0])]
+    if not len(others):
+        return np.zeros_like(zero)
+    gap = max(*others[:, :2].min(axis=0), *-others[:, 2:].max(axis=0))
+    return zero & (gap > _OPEN_SEA_DEGREES)
+
+
+def _check_zone(table: Table, column: str, crs: CRS) -> None:
+    """Refuse rows of another UTM zone, whose numbers would pass for a place in this one."""
+    zones = table.text(column).str.extract(r"^(\d\d?) ?[A-Za-z]?$")[0].astype(float)
+    apart = (zones - int(str(crs.utm_zone)[:-1])).abs()
+    # A plain "zone" may as well number the parts of a reserve.
+    is_utm = header_key(column) != "zone" or (apart.min() == 0 and apart.max() <= 3)
+    if is_utm and (other := (apart > 0).to_numpy()).any():
+        row = int(other.argmax())
+        raise InputError(
+            f"{table.row(row)}: {column} is {zones.iloc[row]:g}, but --crs is {crs.name}. Give "
+            "longitudes and latitudes, or one zone at a time. If all positions are in that CRS, "
+            "rename the column."
+        )
 
 
 def _check_area_of_use(xy: NDArray, crs: CRS, name: str) -> None:

@@ -194,3 +194,27 @@ def test_another_gis_format_is_not_taken_for_text(tmp_path):
     points(4326, (5, 51)).to_file(tmp_path / "sites.gml")
     with pytest.raises(InputError, match=r"Save it as a \.gpkg"):
         layer(tmp_path / "sites.gml")
+
+
+def test_0_0_is_no_place_unless_the_data_reach_there(file):
+    regional = layer(file("lon,lat\n4,51\n0,0\n5,50\n"))
+    assert regional.geometry.isna().tolist() == [False, True, False]
+    assert layer(file("lon,lat\n-10,-10\n0,0\n10,10\n")).geometry.notna().all()
+
+
+@pytest.mark.parametrize("column", ["UTM zone", "zone"])
+def test_rows_of_another_utm_zone_are_refused(file, column):
+    rows = f"x,y,{column}\n650000,5640000,31U\n300000,5600000,32U\n"
+    with pytest.raises(InputError, match=f"{column} is 32, but --crs is .*31N"):
+        layer(file(rows), crs="EPSG:32631")
+    assert len(layer(file(rows.replace("32U", "31")), crs="EPSG:32631")) == 2
+
+
+def test_the_zones_of_a_reserve_are_no_utm_zones(file):
+    assert len(layer(file("x,y,zone\n650000,5640000,1\n651000,5640000,2\n"), crs="32631")) == 2
+
+
+def test_long_whole_numbers_beside_a_blank_keep_their_digits(tmp_path):
+    numbers = pd.array([2**60 + 1, None], dtype="Int64")
+    points(4326, (4, 51), (5, 51)).assign(h3=numbers).to_file(tmp_path / "a.gpkg")
+    pd.testing.assert_extension_array_equal(layer(tmp_path / "a.gpkg")["h3"].array, numbers)

@@ -415,3 +415,9 @@ def test_a_download_saved_as_a_shapefile_is_read_alike(tmp_path, columns, droppe
     )
     assert cut.summary["rows"]["dropped"] == dropped
     pd.testing.assert_frame_equal(cut.table, whole.table.drop(columns="id", errors="ignore"))
+
+
+def test_records_of_two_utm_zones_are_refused(saved):
+    path = saved("species,x,y,utm_zone", "a,650000,5640000,31", "b,300000,5600000,32")
+    with pytest.raises(InputError, match="utm_zone is 32"):
+        geotools.import_records(path, crs="EPSG:32631")

@@ -10,7 +10,7 @@ from geotools.core.ground import WGS84
 from geotools.grids.catalogue import parse_codes
 from geotools.io.geometry_text import LATITUDES, LONGITUDES
 from geotools.io.headers import header_key
-from geotools.io.layers import EASTINGS, WKT_COLUMNS, coordinate_columns
+from geotools.io.layers import EASTINGS, UTM_ZONES, WKT_COLUMNS, coordinate_columns
 from geotools.io.records.status import PRIVACY
 from geotools.io.table import Table
 from geotools.specs.records import RecordOptions
@@ -127,6 +127,8 @@ def find_layout(header: Table, options: RecordOptions) -> Layout:
     has_metres = header.find(*EASTINGS) and (options.crs or "cell" not in columns)
     if has_degrees or has_metres or options.x_field or options.y_field:
         x, y, crs = coordinate_columns(header, options)
+        if crs.utm_zone and (zone := header.find(*UTM_ZONES)):
+            columns["zone"] = zone
         return Layout(columns | {"x": x, "y": y}, crs)
     if "cell" not in columns and (wkt := header.find(*WKT_COLUMNS)):
         return Layout(columns | {"wkt": wkt}, WGS84, has_geometry=True)

@@ -109,7 +109,7 @@ def _compact_piece(piece: Table, layout: Layout, located: Located) -> dict[str, 
     compact = {
         role: _compact(piece, role, column)
         for role, column in layout.columns.items()
-        if role not in ("x", "y", "wkt", *PRIVACY)
+        if role not in ("x", "y", "zone", "wkt", *PRIVACY)
     }
     compact["obscured"] = is_obscured(piece)
     if layout.has_geometry:
