@@ -128,6 +128,7 @@ def test_the_output_file_feeds_maxn_and_advice(tmp_path):
     [
         (FOUND.assign(video="z"), "no video in common"),
         (FOUND.drop(columns="score"), "5 no score"),
+        (FOUND.assign(date=["1 May", *["2 May"] * 5]), "both '1 May' and '2 May' as its date"),
         (FOUND.assign(taxon="7"), "No label agrees"),
         (FOUND.assign(**{name: FOUND[name] / 100 for name in BOX}), "same units"),
     ],

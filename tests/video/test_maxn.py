@@ -138,6 +138,14 @@ def test_two_sites_with_one_video_name_are_not_merged():
     assert geotools.video_maxn(table, video_field="site").table["maxn"].tolist() == [1, 1]
 
 
+@pytest.mark.parametrize("column", ["Annotator", "model"])
+def test_two_labellers_of_one_frame_are_not_summed(column):
+    table = pd.DataFrame({"video": "a", "frame": [7, 7, 7, 8], "taxon": "cod"})
+    assert counts(table.assign(**{column: ["p", "p", None, "q"]})) == [["a", "cod", 3]]
+    with pytest.raises(geotools.InputError, match=f"both 'p' and 'q' as its {column}"):
+        counts(table.assign(**{column: ["p", "p", "q", "q"]}))
+
+
 def test_an_epithet_is_read_with_its_genus():
     ranks = [
         ("Labridae", "Coris", "spp"),

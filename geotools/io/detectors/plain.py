@@ -27,6 +27,7 @@ _CLIPS = ("clip", "file", "file_name")
 _PLACES = (*_SAMPLES, "site", "station", "camera", "camera_id", "folder", "relative_path")
 # Rows with one frame number, name or time are of different pictures if they differ in any of these.
 _VIEWS = (*_RECORDINGS, *_PLACES, "date")
+_LABELLERS = ("annotator", "labeller", "labeler", "classified_by", "observer", "user_name", "model")
 _NUMBERED = ("frame", "frame_number", "frame_id", "frame_index", "frame_no")
 _SECONDS = ("seconds", "second", "time_s")
 _NAMED = ("image", "image_id", "image_name", "image_path", "photo", "time", "timestamp")
@@ -45,6 +46,8 @@ class _Columns:
     clips: list[str]
     # Where each video was made, if its name may be one that every camera gives its files.
     places: list[str]
+    # What rows must share if they are to be added up: a labeller, and in a calibration a view.
+    shared: list[str]
     count: str | None
     score: str | None
     status: str | None
@@ -63,6 +66,7 @@ class _Columns:
         others = Table(others.frame.drop(columns=frame), header.name)
         # A calibration pairs the frames of two tables, which need not both have these.
         views = () if isinstance(options, VideoCalibrate) else _VIEWS
+        shared = _LABELLERS if views else _LABELLERS + _VIEWS
         places = () if options.video_field or video == header.find(*_SAMPLES) else _PLACES
         return cls(
             video,
@@ -70,6 +74,7 @@ class _Columns:
             header.require(*TAXA, named=given(options.species_field), option="--species-field"),
             list(filter(None, [others.find(*_CLIPS), *map(others.find, views)])),
             list(filter(None, map(others.find, places))),
+            list(filter(None, map(others.find, shared))),
             header.find(*_COUNTS, named=given(options.count_field)),
             header.find(*_SCORES, named=given(options.score_field)),
             header.find("status", "outcome"),
@@ -83,6 +88,7 @@ class _Columns:
             self.taxon,
             *self.clips,
             *self.places,
+            *self.shared,
             *filter(None, optional),
         ]
 
@@ -95,10 +101,12 @@ def read_plain(source: Source, label: str, collector: Collector) -> None:
         collector.notes.append(f"{header.name} has no count column, so each row is one animal.")
     wanted = None if collector.corners else columns.wanted(header)
     seen: dict[str, dict[str, str]] = {place: {} for place in columns.places}
+    sharing = []
     for table in track(read_batches(source, label, wanted), f"Reading {header.name}"):
         for place, by_video in seen.items():
             _require_one_place(table, columns.video, place, by_video)
-        _add_batch(table, columns, collector)
+        sharing.append(_add_batch(table, columns, collector))
+    _require_shared(pd.concat(sharing), header.name)
     collector.skip_footer(table)
 
 
@@ -113,7 +121,21 @@ def _require_one_place(table: Table, video: str, place: str, places: dict[str, s
             )
 
 
-def _add_batch(table: Table, columns: _Columns, collector: Collector) -> None:
+def _require_shared(values: pd.DataFrame, name: str) -> None:
+    for column in values.columns[values.nunique() > 1]:
+        pairs = values[column].dropna().reset_index(name="value").drop_duplicates()
+        repeated = pairs.loc[pairs["index"].duplicated(), "index"]
+        if len(repeated):
+            first, second, *_ = pairs.loc[pairs["index"] == repeated.iloc[0], "value"]
+            raise InputError(
+                f"In {name}, one taxon in one frame has both {first!r} and {second!r} as its "
+                f"{column}. If those rows show the same animals, keep one {column}'s. If they are "
+                f"of different pictures, give each its own name. To add them up, remove {column}."
+            )
+
+
+def _add_batch(table: Table, columns: _Columns, collector: Collector) -> pd.DataFrame:
+    """Add rows, and return the animals' ``shared`` columns by a hash of frame and taxon."""
     video, taxon = table.text(columns.video), whole_names(table, columns.taxon)
     if taxon.hasnans:
         taxon = taxon.fillna(higher_taxa(table))
@@ -136,10 +158,16 @@ def _add_batch(table: Table, columns: _Columns, collector: Collector) -> None:
         require_filled(table, columns.count, np.isnan(counts) & taxon.notna())
         values["count"], evidence = np.nan_to_num(counts), counts > 0
     taxon = taxon.mask(taxon.isna() & evidence, "unknown")
-    clip, frame = _frames(table, columns, taxon.notna() & (values["count"] > 0), collector)
+    animal = taxon.notna() & (values["count"] > 0)
+    clip, frame = _frames(table, columns, animal, collector)
     if collector.corners:
         values |= _corners(table)
     collector.add_batch(video, taxon, clip=clip, frame=frame, **values)
+    if not columns.shared:
+        return pd.DataFrame()
+    keys = pd.DataFrame({"video": video, "clip": clip, "frame": frame, "taxon": taxon})
+    shared = pd.DataFrame({column: table.text(column) for column in columns.shared})
+    return shared.set_axis(pd.util.hash_pandas_object(keys, index=False).array)[animal.to_numpy()]
 
 
 def _frames(
