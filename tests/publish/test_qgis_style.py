@@ -16,6 +16,7 @@ from geotools.publish.classes import classify
 from geotools.publish.content import Style
 from geotools.publish.qgis_style import read_style, write_style
 from scripts.qgis_driver import Profile, qgis_is_installed
+from tests.publish.test_web_map import data_of
 
 VISITS = Style("visits", "Visits", "effort")
 
@@ -93,6 +94,16 @@ def test_a_web_map_of_a_file_has_its_run_s_caution_and_unit(cells, tmp_path):
     assert "Effort -- or richness?" in page
     assert "Species per cell-year, lower 95% limit" in page
     assert "per visit" not in page
+
+
+@pytest.mark.parametrize(("caution", "second"), [("Effort?", "richness_even"), (None, "cv")])
+def test_a_confounded_map_opens_on_both_readings_with_one_legend(cells, tmp_path, caution, second):
+    layer = cells.assign(lower=1.0, upper=2.0, richness_even=cells["richness"] / 2, cv=0.1)
+    save(layer, Style("richness", "Species", caution=caution), tmp_path / "a.gpkg")
+    page = data_of(geotools.web_map(tmp_path / "a.gpkg").outputs["output"])
+    assert page["sideBySide"] == ["richness", second]
+    plain, even = (theme["labels"] for theme in page["layers"][0]["themes"][:2])
+    assert (plain == even) == bool(caution)
 
 
 @pytest.mark.parametrize(("column", "warned"), [("richness", False), ("visits", True)])

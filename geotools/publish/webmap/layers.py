@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from geotools.publish.breaks import class_limits
 from geotools.publish.content import MapLayer, Style
 from geotools.publish.shapes import POINT, Paths, flatten
 from geotools.publish.webmap.columns import Choice, choose_columns
@@ -19,6 +20,7 @@ from geotools.publish.wording import is_quantity, length_text, value_text
 _ANSWERS = ("rd", "gain", "richness", "intensity", "credibility", "species", "gini_simpson")
 _INFORMED = ("informed", "Far from any visit")
 _HOT_SPOT = ("hot_spot", "Hot spot on both richness maps")
+_READINGS = ("richness", "richness_even")
 _MODELLED = ("rd", "richness", "richness_even", "lower", "upper")
 # No column of a file has this name, so it cannot clash.
 _COUNT = "points\tin the cell"
@@ -71,8 +73,10 @@ def publishable(
 
 
 def opening_pair(styles: Sequence[Style]) -> tuple[str, str] | None:
-    """Return the first theme's column and that of its uncertainty, if the layer has it."""
+    """Return the first theme's column and its rival reading's, or else its uncertainty's."""
     columns = [style.column for style in styles]
+    if tuple(columns[:2]) == _READINGS and styles[0].breaks:
+        return _READINGS
     for first in columns[:1]:
         for doubt in (f"{first}_cv", f"{first}_sd", *(["cv"] if first in _MODELLED else [])):
             if doubt in columns:
@@ -82,7 +86,7 @@ def opening_pair(styles: Sequence[Style]) -> tuple[str, str] | None:
 
 def two_readings(layers: Sequence[MapLayer]) -> str | None:
     """Return a caution if a richness map may depend on why people went where they did."""
-    both = [entry.layer for entry in layers if {"richness", "richness_even"} <= set(entry.layer)]
+    both = [entry.layer for entry in layers if set(_READINGS) <= set(entry.layer)]
     if all(layer["richness"].equals(layer["richness_even"]) for layer in both):
         return None
     return (
@@ -108,7 +112,11 @@ def _styles(
         for choice in shown
         if choice.column != "cell" or choice.column in named
     }
-    first = [*named, own.column] if own else named
+    first = [*named, own.column] if own else [*named]
+    if own and own.caution and own.column == "richness" and set(_READINGS) <= set(styles):
+        breaks = class_limits(frame[list(_READINGS)])
+        styles |= {column: replace(styles[column], breaks=breaks) for column in _READINGS}
+        first += _READINGS
     measures = [column for column in styles if is_quantity(frame[column])]
     order = dict.fromkeys([*first, *(c for c in _ANSWERS if c in measures), *measures, *styles])
     return [styles[column] for column in order if column in styles]
