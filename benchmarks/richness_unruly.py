@@ -1,7 +1,8 @@
 """A simulation study of counts that defeat Laplace's method or a lognormal nugget.
 
-Each replicate draws a landscape of 1,600 cells, and the richness scenarios 2,000 preferential
-visits. All options are the defaults. Run ``python -m benchmarks.richness_unruly [REPLICATES]``.
+Each replicate draws a landscape of 1,600 cells, and either 2,000 preferential visits or six to each
+of 250 plots. All options are the defaults. The error is the root mean square, over that of a flat
+map at the true mean. Run ``python -m benchmarks.richness_unruly [REPLICATES]``.
 """
 
 import logging
@@ -14,6 +15,9 @@ from joblib import Parallel, delayed
 import geotools
 from benchmarks import landscapes
 from benchmarks.harness import record
+
+# No interval on a log scale reaches 0, so a barren cell is covered by one that starts below this.
+NIL = 0.05
 
 
 def scenarios(rng, cells):
@@ -29,12 +33,25 @@ def scenarios(rng, cells):
     truth = landscapes.expected(eta - 3.5, 0.25, truncated=False)
     yield "94% of counts 0", truth, geotools.richness_map, common | {"visits": rare}
 
-    for share in 0.5, 0.9:
+    for name, share, extra in (
+        ("50% casual", 0.5, 0.2),
+        ("90% casual", 0.9, 0.2),
+        ("90% single", 0.9, 0),
+    ):
         lists = landscapes.visit(rng, cells, chosen, eta[chosen] + 2.3, 0.1, truncated=True)
-        casual = 1 + rng.poisson(0.2, len(chosen))
+        casual = 1 + rng.poisson(extra, len(chosen))
         lists["found"] = np.where(rng.random(len(chosen)) < share, casual, lists["found"])
-        truth = share * 1.2 + (1 - share) * landscapes.expected(eta + 2.3, 0.1, truncated=True)
-        yield f"{share:.0%} casual", truth, geotools.richness_map, common | {"visits": lists}
+        truth = share * (1 + extra) + (1 - share) * landscapes.expected(
+            eta + 2.3, 0.1, truncated=True
+        )
+        yield name, truth, geotools.richness_map, common | {"visits": lists}
+
+    plots = np.repeat(rng.choice(len(cells), 250, replace=False), 6)
+    alive = (cells["liking"] > cells["liking"].median()).to_numpy()
+    survey = landscapes.visit(rng, cells, plots, eta[plots] + 2, 0.1, truncated=False)
+    survey["found"] *= alive[plots]
+    truth = alive * landscapes.expected(eta + 2, 0.1, truncated=False)
+    yield "half barren", truth, geotools.richness_map, common | {"visits": survey}
 
 
 def replicate(seed):
@@ -52,8 +69,9 @@ def replicate(seed):
             {
                 "scenario": name,
                 "fitted": 1,
-                "level": np.mean(mean) / np.mean(truth),
-                "coverage": np.mean((lower <= truth) & (truth <= upper)),
+                "level": np.nanmean(mean) / np.mean(truth),
+                "error": np.sqrt(np.nanmean((mean - truth) ** 2)) / np.std(truth),
+                "coverage": np.mean((lower <= np.where(truth, truth, NIL)) & (truth <= upper)),
             }
         )
     return figures

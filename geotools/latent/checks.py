@@ -40,7 +40,7 @@ def curvature(fit: Fit, hypers: Sequence[str]) -> Check:
             "A simpler model will do as well."
         )
         return Check("curvature", "warn", message)
-    return Check("curvature", "pass", "The data settle every parameter.")
+    return Check("curvature", "pass", "The data settle every estimated parameter.")
 
 
 def variances(fit: Fit) -> Check:

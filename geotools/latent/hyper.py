@@ -10,6 +10,7 @@ Indices = NDArray[np.intp]
 
 # A standard deviation of 0.03 on the log scale changes no map.
 NIL_VARIANCE = 1e-3
+MOST_VARIANCE = 1e3
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,6 @@ class Hyper:
     upper: float
 
 
-def variance(name: str, start: float) -> Hyper:
+def variance(name: str, start: float, most: float = MOST_VARIANCE) -> Hyper:
     """A variance on the link scale: from nil for any purpose to beyond any real data."""
-    return Hyper(name, start, 1e-7, 1e3)
+    return Hyper(name, start, 1e-7, most)

@@ -140,7 +140,7 @@ def _start(problem: Problem, coefficients: ArrayLike, log_hypers: ArrayLike) -> 
 @contextmanager
 def _converging() -> Iterator[None]:
     try:
-        with np.errstate(over="ignore", under="ignore"):
+        with np.errstate(all="ignore"):
             yield
     except np.linalg.LinAlgError as error:
         raise FitError(NOT_CONVERGED) from error

@@ -1,4 +1,4 @@
-"""Expectation propagation (Minka 2001), for Poisson counts that defeat Laplace's method.
+"""Expectation propagation (Minka 2001), for counts and outcomes that defeat Laplace's method.
 
 Laplace's method sees a count of 0 only at the mode. If most counts are 0, it overrates a huge
 variance, and runs off to one. Here each count is replaced by a normal factor, its site, that gives
@@ -11,11 +11,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from geotools.latent.counted_chance import chance_site
 from geotools.latent.counted_rate import CountedRate
 from geotools.latent.curvature import Curvature
-from geotools.latent.families import Derivatives, Poisson
+from geotools.latent.families import Binomial, Derivatives, Poisson
 from geotools.latent.hyper import Array
-from geotools.latent.laplace import Laplace
+from geotools.latent.laplace import Laplace, Problem
 
 _MOST_SWEEPS = 100
 # In standard deviations of η. The Hessian is measured by changes a hundred times this.
@@ -30,14 +31,16 @@ _SLACK, _SLACK_PER_COUNT = 1.0, 0.05
 
 
 def is_misled(top: Laplace) -> bool:
-    """Tell whether Laplace's method clearly overrates the likelihood of plain Poisson counts."""
+    """Tell whether Laplace's method fails on plain Poisson counts, or on outcomes of 0 and 1."""
     y, sources = top.problem.y, top.problem.likelihood.sources
+    if _is_yes_or_no(top.problem):
+        return bool(np.median(top.row_variances) > _SAFE_VARIANCE)
     is_plain = all(isinstance(s.family, Poisson) and not s.nugget for s in sources)
     if not is_plain or top.row_variances.max() < _SAFE_VARIANCE:
         return False
     slack = max(_SLACK, _SLACK_PER_COUNT * np.count_nonzero(y))
     # Correcting each row alone needs no factorisation, and tends to overstate the error.
-    heights, _ = _matched(y, top.eta, top.row_variances, top.at.weight, top.at.score)
+    heights, _ = _matched(top.problem, top.eta, top.row_variances, top.at.weight, top.at.score)
     if np.sum(top.at.log_density - heights) < slack:
         return False
     return bool(top.value - Propagation(top.problem, top.parameters, top).value > slack)
@@ -72,18 +75,23 @@ class Propagation(Laplace):
         self.eta = self.fixed + weights.times(self.mode)
         self.row_variances = self.curvature.variances(weights)
         score = lean - weight * self.eta
-        heights, sites = _matched(self.problem.y, self.eta, self.row_variances, weight, score)
+        heights, sites = _matched(self.problem, self.eta, self.row_variances, weight, score)
         self.at, self._weight = Derivatives(heights, score, weight, np.zeros_like(weight)), weight
         self._joint = heights.sum() - self.mode @ self.prior_times(self.mode) / 2
         return sites
 
 
+def _is_yes_or_no(problem: Problem) -> bool:
+    return all(s.family == Binomial(1) and not s.nugget for s in problem.likelihood.sources)
+
+
 def _matched(
-    y: Array, eta: Array, variance: Array, weight: Array, score: Array
+    problem: Problem, eta: Array, variance: Array, weight: Array, score: Array
 ) -> tuple[Array, Array]:
     """Return the log heights at η that give these factors the counts' chances, and better sites."""
     others = variance / np.maximum(1 - variance * weight, 1e-9)
-    log_chance, *sites = CountedRate(y, eta - others * score, others).site()
+    row = problem.y, eta - others * score, others
+    log_chance, *sites = chance_site(*row) if _is_yes_or_no(problem) else CountedRate(*row).site()
     return log_chance + (np.log1p(weight * others) + others * score**2) / 2, np.array(sites)
 
 

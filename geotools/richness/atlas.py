@@ -10,7 +10,8 @@ from geotools.core.errors import in_prose, listing
 from geotools.core.rows import Rows
 from geotools.richness.fitting import Settings, UnboundedError, X, Y
 from geotools.richness.intensity import IntensityMap, map_intensity
-from geotools.richness.mapping import Counting, RichnessMap, map_richness
+from geotools.richness.mapped import RichnessMap
+from geotools.richness.mapping import Counting, map_richness
 from geotools.richness.priority import choose_sites
 from geotools.richness.visits import RESPONSE, Roles
 
@@ -72,7 +73,7 @@ def make_atlas(
         columns = columns.join(priority).astype({"rank": "Int64"})
     notes = [*_choices(covariates, HOME in cells, richness), *notes]
     notes += [f"Sampling model: {note}" for note in sampling.model.all_notes]
-    notes += [f"Richness model: {note}" for note in richness.model.all_notes]
+    notes += [f"Richness model: {note}" for note in richness.notes]
     return Atlas(sampling, richness, covariates, columns, notes)
 
 

@@ -172,7 +172,11 @@ def fit_and_check(
     model.checks = [
         *fit_checks,
         checks.variances(fit),
-        *(checks.field_range(fit, effect) for effect in model.fields),
+        *(
+            checks.field_range(fit, effect)
+            for effect in model.fields
+            if effect.hypers[1].name in estimated
+        ),
         *(checks.dispersion(source, too_spread) for source in residuals),
         checks.residual_autocorrelation(pearson, points),
     ]

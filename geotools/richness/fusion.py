@@ -5,16 +5,24 @@ bias field and a nugget of their own, none of which reaches the map.
 """
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from geotools.core.errors import FitError
 from geotools.core.rows import Rows
+from geotools.latent.families import Shifted
+from geotools.latent.fit import Fit
+from geotools.latent.hyper import Array
 from geotools.latent.sources import Source
 from geotools.latent.terms import Linear
 from geotools.latent.threads import one_thread
 from geotools.richness.fitting import Settings, fit_and_check
-from geotools.richness.mapping import Counting, RichnessMap, predicted_map, standard_places
+from geotools.richness.mapped import RichnessMap
+from geotools.richness.mapping import Counting, map_visits, predicted_map, standard_places
+from geotools.richness.two_parts import in_parts_if_needed
 from geotools.richness.visits import RESPONSE, Roles, in_words, standard_visit, usable_visits
 
 CITIZEN = "citizen"
@@ -47,6 +55,24 @@ def fuse(
     standard = standard_visit(pd.concat([survey, citizen]), places, roles)
     of_survey = standard_visit(survey, places, shared)
     standard |= {column: value for column, value in of_survey.items() if column not in roles.at}
+    counts = partial(_fused, citizen, rows, places, roles, standard, counting)
+    if survey[RESPONSE].all():
+        # A survey's counts less 1 would not be on the citizens' scale.
+        return counts(survey, settings)
+    chance = partial(map_visits, rows, places, shared, standard, Counting("binomial"))
+    return in_parts_if_needed(survey, settings, counts, chance, floor=0)
+
+
+def _fused(
+    citizen: pd.DataFrame,
+    rows: Rows,
+    places: pd.DataFrame,
+    roles: Roles,
+    standard: dict[str, Any],
+    counting: Counting,
+    survey: pd.DataFrame,
+    settings: Settings,
+) -> RichnessMap:
     as_citizen = standard_places(places, roles, standard).assign(**{CITIZEN: 1.0})
 
     # The citizens' own terms vanish on the survey's rows, which hold their standard values.
@@ -68,14 +94,21 @@ def fuse(
         "Try a negative binomial --family, or add the citizens' effort.",
     )
 
-    effort = {column: standard.pop(column) for column in roles.effort}
+    effort = {column: standard[column] for column in roles.effort}
+    standard = {column: value for column, value in standard.items() if column not in effort}
     if effort:
         model.notes.append(f"The bias is that of a citizen's visit with {in_words(effort)}.")
     as_survey = as_citizen.assign(**level)
     richness = predicted_map(model, roles, rows, standard, as_survey, places.index)
-    bias = model.fit.predict_mode(as_citizen) - model.fit.predict_mode(as_survey)
+    bias = _log_rate(model.fit, 1, as_citizen) - _log_rate(model.fit, 0, as_survey)
     columns = richness.columns.drop(columns="hot_spot", errors="ignore")
     return replace(richness, columns=columns.assign(bias=pd.Series(bias, as_citizen.index)))
+
+
+def _log_rate(fit: Fit, source: int, places: pd.DataFrame) -> Array:
+    eta = fit.predict_mode(places)
+    # Under a shifted family, η leaves out the first species.
+    return np.logaddexp(0, eta) if isinstance(fit.counts[source].source.family, Shifted) else eta
 
 
 def _usable(visits: pd.DataFrame, roles: Roles, rows: Rows, source: str) -> pd.DataFrame:

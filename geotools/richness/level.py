@@ -121,8 +121,7 @@ def _remedies(
         switched = replace(source, family=family, nugget=False)
         yield (
             partial(fit_to, [switched if other is source else other for other in sources]),
-            f"as when casual records are mixed with full lists. The family is now {family.name}, "
-            "with no nugget.",
+            f"as when they have two humps. The family is now {family.name}, with no nugget.",
         )
 
 
@@ -152,5 +151,4 @@ def with_pearson_size(fit: Fit, predictive: Predictive) -> Fit | None:
     spread = np.mean(squares / (above**2 * np.exp(predictive.variance))) - 1
     if not 0 < spread * _SAME_SIZE < np.exp(-predictive.counts.theta[0]):
         return None
-    other = with_held(fit, "size", float(1 / spread))
-    return None if is_off(left_out(other, other.counts[0])) else other
+    return _with_wide_fields(with_held(fit, "size", float(1 / spread)), 0)

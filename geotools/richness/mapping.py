@@ -1,6 +1,7 @@
 """The geostatistical model of species per visit, and its map for a standard visit."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,7 @@ from geotools.core.checks import Check
 from geotools.core.errors import FitError, InputError, listing
 from geotools.core.rows import Rows
 from geotools.latent import checks
-from geotools.latent.expectation import Expected
-from geotools.latent.families import Binomial, Family
+from geotools.latent.families import Binomial
 from geotools.latent.sources import Source
 from geotools.latent.threads import one_thread
 from geotools.richness.confounding import effort_confounding, missing_zeros
@@ -19,15 +19,19 @@ from geotools.richness.fitting import Model, Settings, X, Y, fit_and_check
 from geotools.richness.forecast import Forecast
 from geotools.richness.guesses import Tail, wild_guesses
 from geotools.richness.level import level_check
+from geotools.richness.mapped import RichnessMap
+from geotools.richness.two_parts import in_parts_if_needed
 from geotools.richness.visits import (
     OBSERVER,
     RESPONSE,
     Roles,
     family_of,
-    in_words,
     standard_visit,
     usable_visits,
 )
+
+# Sites that always or never succeed ask for an endless variance. Past this, the map hardly changes.
+_MOST_LOGIT_VARIANCE = 25.0
 
 
 @dataclass(frozen=True)
@@ -45,25 +49,6 @@ class Counting:
         return Source(rows, family, nugget, prefix, self.family == "auto" and not self.trials)
 
 
-@dataclass(frozen=True)
-class RichnessMap:
-    model: Model
-    roles: Roles
-    rows: Rows
-    standard: dict[str, Any]
-    # The places that can be predicted, as rows of the model, and what is expected there.
-    places: pd.DataFrame
-    expected: Expected
-    # A row for every place, in the input's order.
-    columns: pd.DataFrame
-
-    def summary(self) -> dict[str, Any]:
-        return self.model.summary() | {
-            "standard_visit": self.standard,
-            "log_transformed": list(self.roles.effort),
-        }
-
-
 @one_thread
 def map_richness(
     visits: pd.DataFrame,
@@ -76,22 +61,43 @@ def map_richness(
     """Fit the visits and predict the places. Both hold ``X`` and ``Y``; visits ``RESPONSE``."""
     visits = usable_visits(visits, roles, rows)
     standard = standard_visit(visits, places, roles)
+    counts = partial(map_visits, rows, places, roles, standard, counting)
+    chance = partial(map_visits, rows, places, roles, standard, Counting("binomial"))
+    richness = in_parts_if_needed(visits, settings, counts, chance, int(visits[RESPONSE].all()))
+    model = richness.model
+    model.checks += missing_zeros(model, "If empty visits go unrecorded, use a truncated --family.")
+    parts = [richness, *filter(None, [richness.chance])]
+    found = [
+        check for part in parts for check in effort_confounding(part.model, roles, richness.columns)
+    ]
+    model.checks += sorted(found, key=lambda check: check.verdict == "pass")[:1]
+    return richness
+
+
+def map_visits(
+    rows: Rows,
+    places: pd.DataFrame,
+    roles: Roles,
+    standard: dict[str, Any],
+    counting: Counting,
+    visits: pd.DataFrame,
+    settings: Settings,
+) -> RichnessMap:
+    """Map usable visits by one model."""
     source = counting.source(visits[RESPONSE], slice(None))
     frame = roles.logged(visits)
+    bounds = {"most_variance": _MOST_LOGIT_VARIANCE} if source.family == Binomial(1) else {}
     model = fit_and_check(
         frame,
         frame[RESPONSE].to_numpy(),
         roles.offset(frame),
         [source],
-        [*roles.terms(frame, standard), *settings.field_terms()],
+        [*roles.terms(frame, standard), *settings.field_terms(**bounds)],
         settings,
         "Add the visits' effort, or give richness-map a negative binomial --family.",
     )
     known = standard_places(places, roles, standard)
-    richness = predicted_map(model, roles, rows, standard, known, places.index)
-    model.checks += missing_zeros(model, "If empty visits go unrecorded, use a truncated --family.")
-    model.checks += effort_confounding(model, roles, richness.columns)
-    return richness
+    return predicted_map(model, roles, rows, standard, known, places.index)
 
 
 def standard_places(places: pd.DataFrame, roles: Roles, standard: dict[str, Any]) -> pd.DataFrame:
@@ -124,11 +130,17 @@ def predicted_map(
     if not columns["informed"].any():
         message = "No cell is near a visit. Check that both are in the right CRS and the same area."
         model.checks.append(Check("informed", "warn", message))
-    family = model.fit.counts[0].source.family
-    model.notes += _map_notes(family, standard, len(columns), len(index))
+    if tail.share < 1:
+        message = (
+            "The field is lopsided, so the highest cells between the sites may be several times "
+            "too high. Trust the visited cells, or add the covariate that sets the rich ones apart."
+        )
+        model.checks.append(Check("peaks", "warn", message))
     flags = columns.select_dtypes(bool).reindex(index, fill_value=False)
     columns = columns.reindex(index).assign(**flags)
-    return RichnessMap(model, roles, rows, standard, forecast.places, forecast.expected, columns)
+    return RichnessMap(
+        model, roles, rows, standard, forecast.places, forecast.expected, columns, tail.share
+    )
 
 
 def _without_guesses(forecast: Forecast, tail: Tail, beyond: pd.DataFrame) -> Forecast:
@@ -136,9 +148,8 @@ def _without_guesses(forecast: Forecast, tail: Tail, beyond: pd.DataFrame) -> Fo
     kept = ~wild_guesses(forecast.expected, of_place, model.fit.problem.y.max())
     if tail.is_hopeless:
         kept &= forecast.visited()
-        model.notes.append(
-            "Sites differ too sharply for the model to predict between them. Map where anything "
-            "was found (--family binomial), and the richness of those sites, apart."
+        model.remedies.append(
+            "Sites differ too sharply to predict between them, so only visited cells are mapped."
         )
     if not kept.any():
         raise FitError(
@@ -146,18 +157,3 @@ def _without_guesses(forecast: Forecast, tail: Tail, beyond: pd.DataFrame) -> Fo
             "covariates have the same units in both, and that the cells include visited ones."
         )
     return forecast.where(kept)
-
-
-def _map_notes(family: Family, standard: dict[str, Any], predicted: int, places: int) -> list[str]:
-    notes = []
-    if family.least:
-        notes.append("No count is 0, so the map is of visits that record a species.")
-    if standard:
-        notes.append(f"The map is for a visit with {in_words(standard)}.")
-    if predicted < places:
-        notes.append(
-            f"{places - predicted:,} of {places:,} places have no prediction: they lack a "
-            "position or a covariate, lie in a class that no visit does, or are so unlike "
-            "the visits that the model could only guess."
-        )
-    return notes

@@ -8,11 +8,11 @@ from scipy.spatial import KDTree
 
 from geotools.core.progress import track
 from geotools.latent.covariance import JointCovariance
-from geotools.latent.hyper import Array
+from geotools.latent.hyper import Array, Indices
 from geotools.latent.terms import indicators
 from geotools.latent.threads import one_thread
 from geotools.richness.fitting import X, Y
-from geotools.richness.mapping import RichnessMap
+from geotools.richness.mapped import RichnessMap
 
 # Probes estimate every place's gain, and the gains of a shortlist are then worked out exactly.
 _PROBES, _SHORTLIST = 256, 16
@@ -24,44 +24,79 @@ def choose_sites(richness: RichnessMap, count: int, rng: np.random.Generator) ->
 
     ``gain`` is the share of the map's summed variance that the visit removes, after those before.
     """
-    fit, expected = richness.model.fit, richness.expected
-    order = np.lexsort(richness.places[[X, Y]].to_numpy().T)
-    places, weight = richness.places.iloc[order], expected.slope[order] ** 2
-    covariance = JointCovariance(
-        fit, places, richness.model.fields, expected.predictor.jacobian[order]
-    )
-    # A visit measures η with this variance: the count's own, carried back through the link.
-    noise = fit.counts[0].variance(expected.predictor.mean[order]) / weight
-    variance = expected.predictor.variance[order]
-    total = weight @ variance
-    probes = _probes(places[[X, Y]].to_numpy(), weight, rng)
-    echoes = np.empty(probes.shape, order="F")
-    for first in range(0, probes.shape[1], 32):
-        echoes[:, first : first + 32] = covariance.times(probes[:, first : first + 32].toarray())
-    # The covariance after the visits so far is the first one less VV'.
-    lowered = np.zeros((len(places), 0))
+    points = richness.places[[X, Y]][richness.columns["richness"].notna()[richness.places.index]]
+    index = points.index[np.lexsort(points.to_numpy().T)]
+    parts = _parts(richness, index, rng)
+    total = sum(part.weight @ part.variance for part in parts)
     chosen: list[int] = []
     gains = []
-    for _ in track(range(min(count, len(places))), "Choosing sites"):
-        estimate = np.einsum("ij,ij->i", echoes, echoes) / (variance + noise)
+    for _ in track(range(min(count, len(index))), "Choosing sites"):
+        estimate = np.sum([part.estimated_gains() for part in parts], axis=0)
         estimate[chosen] = -np.inf
         shortlist = np.argsort(-estimate, kind="stable")[
-            : min(_SHORTLIST, len(places) - len(chosen))
+            : min(_SHORTLIST, len(index) - len(chosen))
         ]
-        columns = (
-            covariance.times(indicators(shortlist, len(places)).T.toarray())
-            - lowered @ lowered[shortlist].T
-        )
-        updates = columns / np.sqrt(columns[shortlist].diagonal() + noise[shortlist])
-        best = int(np.argmax(weight @ updates**2))
-        update = updates[:, best]
-        echoes = blas.dger(-1.0, update, update @ probes, a=echoes, overwrite_a=True)
-        variance = variance - update**2
-        lowered = np.column_stack([lowered, update])
+        updates = {part: part.updates(shortlist) for part in parts}
+        exact = np.sum([part.weight @ update**2 for part, update in updates.items()], axis=0)
+        best = int(np.argmax(exact))
+        for part, update in updates.items():
+            part.visit(update[:, best])
         chosen.append(int(shortlist[best]))
-        gains.append(weight @ update**2 / total)
-    ranked = {"rank": np.arange(1, len(chosen) + 1), "gain": gains}
-    return pd.DataFrame(ranked, places.index[chosen])
+        gains.append(exact[best] / total)
+    return pd.DataFrame({"rank": np.arange(1, len(chosen) + 1), "gain": gains}, index[chosen])
+
+
+class _Part:
+    """One model's share of the map's variance, as visits are added.
+
+    The map is its prediction times ``factor``, and a visit tells of it with the chance ``seen``.
+    """
+
+    def __init__(
+        self,
+        mapped: RichnessMap,
+        index: pd.Index,
+        rng: np.random.Generator,
+        factor: Array | float = 1.0,
+        seen: Array | float = 1.0,
+    ) -> None:
+        fit, eta = mapped.model.fit, mapped.expected.predictor
+        rows = mapped.places.index.get_indexer(index)
+        places, slope = mapped.places.iloc[rows], mapped.expected.slope[rows]
+        self.weight, self.variance = (factor * slope) ** 2, eta.variance[rows]
+        self._covariance = JointCovariance(fit, places, mapped.model.fields, eta.jacobian[rows])
+        # A visit measures η with this variance: the count's own, carried back through the link.
+        self._noise = fit.counts[0].variance(eta.mean[rows]) / slope**2 / seen
+        self._probes = _probes(places[[X, Y]].to_numpy(), self.weight, rng)
+        self._echoes = np.empty(self._probes.shape, order="F")
+        for first in range(0, self._probes.shape[1], 32):
+            some = slice(first, first + 32)
+            self._echoes[:, some] = self._covariance.times(self._probes[:, some].toarray())
+        # The covariance after the visits so far is the first one less VV'.
+        self._lowered = np.zeros((len(places), 0))
+
+    def estimated_gains(self) -> Array:
+        return np.einsum("ij,ij->i", self._echoes, self._echoes) / (self.variance + self._noise)
+
+    def updates(self, shortlist: Indices) -> Array:
+        """Return the column that a visit to each of these places would add to V."""
+        columns = self._covariance.times(indicators(shortlist, len(self.weight)).T.toarray())
+        columns -= self._lowered @ self._lowered[shortlist].T
+        return columns / np.sqrt(columns[shortlist].diagonal() + self._noise[shortlist])
+
+    def visit(self, update: Array) -> None:
+        echo = update @ self._probes
+        self._echoes = blas.dger(-1.0, update, echo, a=self._echoes, overwrite_a=True)
+        self.variance = self.variance - update**2
+        self._lowered = np.column_stack([self._lowered, update])
+
+
+def _parts(richness: RichnessMap, index: pd.Index, rng: np.random.Generator) -> list[_Part]:
+    if richness.chance is None:
+        return [_Part(richness, index, rng)]
+    chance = richness.chance.columns["richness"][index].to_numpy()
+    excess = richness.expected.mean[richness.places.index.get_indexer(index)]
+    return [_Part(richness, index, rng, chance, chance), _Part(richness.chance, index, rng, excess)]
 
 
 def _probes(points: Array, weight: Array, rng: np.random.Generator) -> sparse.csr_array:

@@ -54,7 +54,7 @@ _RICHNESS = {
     "rate": Column(
         "Untruncated mean count",
         "Empty visits included, for one unit of any exposure. Records without zeros hardly "
-        "constrain it, and a shifted family has none.",
+        "constrain it, and have none under a shifted family or in two parts.",
     ),
     "richness_recorded": Column(
         "Modelled species per visit that records any",
@@ -148,7 +148,8 @@ class RichnessModel(Fitted, Located, Dated, Prefixed):
     family: str = param.choice(
         "Family",
         "The distribution of the counts. 'auto' is Poisson, and zero-truncated if no count is 0. "
-        "Where that misses the counts' mean, it is negative binomial, shifted if no count is 0.",
+        "Where that fails, as on casual records or barren plots, it takes two parts or a negative "
+        "binomial.",
         (
             "auto",
             "poisson",

@@ -9,20 +9,21 @@ from geotools.core.ground import ground_crs
 from geotools.io.cell_tables import read_cells
 from geotools.io.table import Table
 from geotools.publish.reports.richness import caution, richness_report, richness_style
-from geotools.richness import mapping
 from geotools.richness.fitting import X, Y
+from geotools.richness.mapped import RichnessMap
+from geotools.richness.mapping import map_richness
 from geotools.richness.visits import Roles
-from geotools.specs.richness import RichnessMap, VisitModel
+from geotools.specs import richness as specs
 from geotools.tools.model_inputs import counting_of, place_frame, roles_of, settings_of, visit_frame
 from geotools.tools.result import Result
 
 
-def run(options: RichnessMap) -> Result:
+def run(options: specs.RichnessMap) -> Result:
     places, mapped = fitted_map(options)
     return map_result(places, mapped, options.prefix)
 
 
-def map_result(places: Table, mapped: mapping.RichnessMap, prefix: str) -> Result:
+def map_result(places: Table, mapped: RichnessMap, prefix: str) -> Result:
     table = places.with_columns(mapped.columns, prefix)
     return Result(
         table,
@@ -30,12 +31,12 @@ def map_result(places: Table, mapped: mapping.RichnessMap, prefix: str) -> Resul
         partial(richness_report, mapped, mapped.columns.set_geometry(table.geometry)),
         summary=mapped.summary(),
         checks=mapped.model.checks,
-        notes=mapped.model.all_notes,
+        notes=mapped.notes,
         styles={"output": richness_style(prefix=prefix, caution=caution(mapped))},
     )
 
 
-def fitted_map(options: VisitModel) -> tuple[Table, mapping.RichnessMap]:
+def fitted_map(options: specs.VisitModel) -> tuple[Table, RichnessMap]:
     """Read the visits and fit them; return the places that were predicted, and the map."""
     roles = roles_of(options, options.exposure, options.observer_field)
     cells = None if options.cells is None else read_cells(options.cells, "the cells", options)
@@ -44,13 +45,15 @@ def fitted_map(options: VisitModel) -> tuple[Table, mapping.RichnessMap]:
     frame = visit_frame(visits, cells, crs, roles, options, options.observer_field)
     places = _distinct_sites(visits, frame, roles, options) if cells is None else cells
     place_columns = place_frame(places, crs, roles, frame)
-    mapped = mapping.map_richness(
+    mapped = map_richness(
         frame, visits.rows(), place_columns, roles, counting_of(options), settings_of(options)
     )
     return places, mapped
 
 
-def _distinct_sites(visits: Table, frame: pd.DataFrame, roles: Roles, options: VisitModel) -> Table:
+def _distinct_sites(
+    visits: Table, frame: pd.DataFrame, roles: Roles, options: specs.VisitModel
+) -> Table:
     """Return a row for each site, with the columns that describe the site and not the visit."""
     of_visit = [options.response, *roles.of_visit, *filter(None, [options.observer_field])]
     values = visits.frame.drop(columns=[*map(visits.require, of_visit)])

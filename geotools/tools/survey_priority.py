@@ -18,7 +18,7 @@ def run(options: SurveyPriority) -> Result:
     table = replace(places, frame=places.frame.iloc[chosen.index]).with_columns(
         chosen, options.prefix
     )
-    notes = mapped.model.all_notes
+    notes = mapped.notes
     if len(chosen) < options.sites:
         notes.append(f"There are only {len(chosen):,} places to choose from.")
     layer = mapped.columns.join(chosen).set_geometry(places.frame.geometry.array)

@@ -7,6 +7,7 @@ from scipy import linalg, optimize, special, stats
 from scipy.spatial.distance import cdist
 
 from geotools.core.errors import FitError
+from geotools.latent.counted_chance import chance_site
 from geotools.latent.covariance import JointCovariance
 from geotools.latent.design import Design
 from geotools.latent.families import Binomial, NegativeBinomial, Poisson, ZeroTruncated
@@ -208,3 +209,36 @@ def test_propagation_finds_the_exact_maximum_where_laplace_runs_off(monkeypatch)
     monkeypatch.setattr("geotools.latent.model.is_misled", lambda top: False)
     laplace = fit_model(frame, y, Poisson(), [Grouped("group")])
     assert laplace.hyperparameters["group_variance"].estimate > 5 * np.exp(exact.x[1])
+
+
+def test_propagation_is_far_nearer_the_exact_maximum_for_sites_that_mostly_agree(monkeypatch):
+    rng = np.random.default_rng(7)
+    frame = pd.DataFrame({"group": np.repeat(np.arange(1000), 4)})
+    y = rng.binomial(1, special.expit(rng.normal(-3, 4, 1000))[frame["group"]])
+    successes, nodes = np.bincount(y.reshape(-1, 4).sum(axis=1)), np.linspace(-8, 8, 2001)
+
+    def deviance(point):
+        chance = special.expit(point[0] + np.exp(point[1] / 2) * nodes)
+        chances = stats.binom.pmf(np.arange(5)[:, None], 4, chance) @ stats.norm.pdf(nodes)
+        return -successes @ np.log(chances)
+
+    exact = optimize.minimize(deviance, [-3, 2], method="Nelder-Mead", tol=1e-8).x
+    fit = fit_model(frame, y, Binomial(), [Grouped("group")])
+    monkeypatch.setattr("geotools.latent.model.is_misled", lambda top: False)
+    laplace = fit_model(frame, y, Binomial(), [Grouped("group")])
+    ours, theirs = (np.abs(one.top.parameters - exact) for one in (fit, laplace))
+    assert (ours < theirs / 3).all()
+
+
+@pytest.mark.parametrize(("y", "mean", "variance"), [(1, -6, 25), (0, -6, 25), (1, 0.5, 0.01)])
+def test_an_outcomes_site_gives_the_exact_posterior_moments(y, mean, variance):
+    logit = mean + np.sqrt(variance) * np.linspace(-9, 9, 20001)
+    density = stats.bernoulli.pmf(y, special.expit(logit)) * stats.norm.pdf(
+        logit, mean, variance**0.5
+    )
+    centre = np.average(logit, weights=density)
+    (log_chance,), (weight,), (lean,) = chance_site(*np.array([[y], [mean], [variance]], float))
+    precision = 1 / variance + weight
+    assert np.exp(log_chance) == pytest.approx(np.trapezoid(density, logit))
+    assert (mean / variance + lean) / precision == pytest.approx(centre)
+    assert 1 / precision == pytest.approx(np.average((logit - centre) ** 2, weights=density))

@@ -24,22 +24,36 @@ def mapped(visits, cells=CELLS, **options):
     return geotools.richness_map(visits, "found", cells=cells, covariates="forest", **options)
 
 
-@pytest.mark.parametrize(
-    ("least", "family"), [(0, "negative-binomial"), (1, "shifted-negative-binomial")]
-)
-def test_casual_records_among_full_lists_leave_the_map_at_the_true_level(least, family, tmp_path):
+def covered(table, truth):
+    return ((table["lower"] < truth) & (truth < table["upper"])).mean()
+
+
+@pytest.mark.parametrize("least", [0, 1])
+def test_casual_records_among_full_lists_leave_the_map_at_the_true_level(least, tmp_path):
     visits, truth = two_humps(0.5, least)
     result = mapped(visits, report=tmp_path / "report.html")
     table = result.table
-    assert result.summary["family"] == family
+    assert result.summary["chance"]["of_more_than"] == least
     assert table["richness"].mean() == pytest.approx(truth.mean(), rel=0.1)
-    assert ((table["lower"] < truth) & (truth < table["upper"])).mean() > 0.88
-    assert estimates(result.summary)["forest"] == pytest.approx(0.7, abs=0.3)
-    assert verdicts(result)["level"] == "pass"
-    assert any("casual records" in note for note in result.notes)
-    assert "negative binomial" in (tmp_path / "report.html").read_text("utf-8")
-    asked = mapped(visits, family=family, no_nugget=True)
-    pd.testing.assert_frame_equal(asked.table, table)
+    assert covered(table, truth) > 0.88
+    assert estimates(result.summary)["forest"] == pytest.approx(0.7, abs=0.15)
+    # With even chances, a logit's slope is four times that of a straight line.
+    forest = visits.merge(CELLS)["forest"]
+    slope = 4 * np.polyfit(forest, visits["found"] > least, 1)[0]
+    assert estimates(result.summary["chance"])["forest"] == pytest.approx(slope, abs=0.05)
+    assert verdicts(result)["level"] == verdicts(result)["chance_level"] == "pass"
+    assert "hurdle model" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("least", "family"), [(0, "negative-binomial"), (1, "shifted-negative-binomial")]
+)
+def test_a_negative_binomial_has_the_true_level_too_but_a_blunter_map(least, family):
+    visits, truth = two_humps(0.5, least)
+    table = mapped(visits, family=family, no_nugget=True).table
+    assert table["richness"].mean() == pytest.approx(truth.mean(), rel=0.1)
+    assert covered(table, truth) > 0.88
+    assert (table["richness"] - truth).std() > (mapped(visits).table["richness"] - truth).std()
 
 
 def test_a_field_does_not_take_over_from_the_nugget_where_full_lists_are_rare():
@@ -47,6 +61,7 @@ def test_a_field_does_not_take_over_from_the_nugget_where_full_lists_are_rare():
     result = mapped(visits)
     assert result.table["richness"].mean() == pytest.approx(visits["found"].mean(), rel=0.1)
     assert np.log(result.table["richness"] / truth).std() < 0.5
+    assert covered(result.table, truth) > 0.88
     assert verdicts(result)["level"] == "pass"
 
 
@@ -70,6 +85,8 @@ def test_each_source_of_a_fusion_gets_the_family_that_it_needs():
     assert result.summary["family"] == "poisson"
     assert {"nugget", "citizen_size"} <= set(result.summary["hyperparameters"])
     assert result.table["richness"].mean() == pytest.approx(RATE.mean() / 4, rel=0.15)
+    truth = np.log(two_humps(0.6, 1)[1] / (RATE / 4))
+    assert result.table["bias"].mean() == pytest.approx(truth.mean(), abs=0.15)
 
 
 @pytest.mark.parametrize("kind", ["gardens", "scattered", "one half"])
@@ -161,20 +178,23 @@ def fixed_plots(empty):
     return plots, pd.DataFrame({"cell": CELLS["cell"][plots].to_numpy(), "found": found})
 
 
+@pytest.mark.parametrize(("family", "words"), [("auto", "two parts"), ("poisson", "lopsided")])
 @pytest.mark.parametrize("gps_error", [0, 10])
-def test_plots_that_are_always_empty_leave_unvisited_cells_at_the_mean(gps_error, tmp_path):
+def test_plots_that_are_always_empty_leave_unvisited_cells_at_the_mean(gps_error, family, words):
     plots, visits = fixed_plots(0.3)
     errors = np.random.default_rng(0).normal(0, gps_error, (len(plots), 2))
     visits[["x", "y"]] = CELLS.loc[plots, ["x", "y"]].to_numpy() + errors
-    richness = mapped(visits, crs="local", report=tmp_path / "report.html").table["richness"]
+    result = mapped(visits, crs="local", family=family)
+    richness = result.table["richness"]
     assert richness.drop(plots).mean() == pytest.approx(visits["found"].mean(), rel=0.25)
     assert np.corrcoef(richness[plots], visits["found"])[0, 1] > 0.9
-    assert "lopsided" in (tmp_path / "report.html").read_text("utf-8").partition("fitted by")[2]
+    assert words in result.report().methods
+    assert ("peaks" in verdicts(result)) == (family == "poisson")
 
 
-def test_if_most_plots_are_always_empty_the_map_does_not_guess_between_them():
+def test_if_most_plots_are_always_empty_one_model_does_not_guess_between_them():
     plots, visits = fixed_plots(0.6)
-    richness = mapped(visits).table["richness"]
+    richness = mapped(visits, family="poisson").table["richness"]
     assert richness[plots].mean(skipna=False) == pytest.approx(visits["found"].mean(), rel=0.05)
     assert richness.drop(plots).isna().all()
     assert richness.max() < visits["found"].max()
@@ -203,7 +223,7 @@ def test_two_humps_are_seen_even_where_the_level_happens_to_be_right():
     result = mapped(visits.assign(found=visits["found"].mask(rng.random(1500) < 0.7, casual)))
     table, truth = result.table, 0.77 + 0.3 * RATE
     assert any("missed the shape" in note for note in result.notes)
-    assert ((table["lower"] < truth) & (truth < table["upper"])).mean() > 0.88
+    assert covered(table, truth) > 0.88
 
 
 def test_each_fold_gets_the_remedies_too():

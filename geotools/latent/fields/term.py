@@ -15,7 +15,7 @@ from geotools.latent.fields.exact import ExactField
 from geotools.latent.fields.kriging import krige
 from geotools.latent.fields.lattice import LatticeField, find_lattice
 from geotools.latent.fields.neighbours import NEIGHBOURS, NeighbourField
-from geotools.latent.hyper import Array, Hyper, variance
+from geotools.latent.hyper import MOST_VARIANCE, Array, Hyper, variance
 from geotools.latent.terms import Effect, Parts, Term, indicators
 
 Solver = Literal["auto", "exact", "sparse"]
@@ -41,6 +41,7 @@ class Field(Term):
     solver: Solver = "auto"
     where: str | None = None
     prefix: str = ""
+    most_variance: float = MOST_VARIANCE
 
     def parts(self, frame: pd.DataFrame) -> Parts:
         return Parts(effects=[FieldEffect(self, frame)])
@@ -71,7 +72,7 @@ class FieldEffect(Effect):
         self.diameter = float(np.hypot(*np.ptp(self.sites, axis=0)))
         start = np.sqrt(self.spacing * self.diameter) / 3
         self.hypers = (
-            variance(f"{term.prefix}variance", 0.3),
+            variance(f"{term.prefix}variance", 0.3, term.most_variance),
             Hyper(f"{term.prefix}scale", start, min(self.spacing, start) / 10, 3 * self.diameter),
         )
 

@@ -12,7 +12,7 @@ from geotools.publish.reports.richness import (
     richness_blocks,
     richness_methods,
 )
-from geotools.richness.mapping import RichnessMap
+from geotools.richness.mapped import RichnessMap
 
 
 def priority_style(prefix: str = "") -> Style:

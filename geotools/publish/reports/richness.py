@@ -14,13 +14,14 @@ from geotools.publish.breaks import class_limits
 from geotools.publish.colours import ACCENT, MUTED
 from geotools.publish.content import Block, Chart, Maps, Report, Section, Style
 from geotools.publish.reports.spatial_model import (
+    METHODS,
     clear_effects,
     field_words,
     fitting_words,
     model_blocks,
 )
 from geotools.richness.confounding import CONFOUNDING
-from geotools.richness.mapping import RichnessMap
+from geotools.richness.mapped import RichnessMap
 from geotools.richness.visits import in_words
 
 if TYPE_CHECKING:
@@ -76,10 +77,17 @@ def richness_answer(mapped: RichnessMap, labels: Mapping[str, str], unit: str) -
         f"from any visit to be informed by it: {far:,} of {len(columns):,}.",
     ]
     if names := [*roles.covariates, *roles.effort, *filter(None, [roles.time])]:
-        answer.append(
-            f"The number of species per {unit} {clear_effects(mapped.model, names, labels)}."
-        )
+        subject = f"The number of species per {unit}"
+        if mapped.chance:
+            chance = clear_effects(mapped.chance.model, names, labels)
+            answer.append(f"The chance of {_above_floor(mapped)} {chance}.")
+            subject = "Given that, the number of species"
+        answer.append(f"{subject} {clear_effects(mapped.model, names, labels)}.")
     return answer
+
+
+def _above_floor(mapped: RichnessMap) -> str:
+    return "more than one species" if mapped.floor else "at least one species"
 
 
 def richness_maps(mapped: RichnessMap, layer: gpd.GeoDataFrame, unit: str) -> list[Block]:
@@ -101,13 +109,21 @@ def richness_maps(mapped: RichnessMap, layer: gpd.GeoDataFrame, unit: str) -> li
 def richness_blocks(
     mapped: RichnessMap, layer: gpd.GeoDataFrame, labels: Mapping[str, str]
 ) -> list[Block]:
-    blocks = model_blocks(mapped.model, _term_labels(mapped, labels))
+    labels = _term_labels(mapped, labels)
+    blocks = model_blocks(mapped.model, labels, mapped.floor)
     if mapped.roles.knots:
         caption = "The effect of time beside the standard visit's, with its 95% interval."
         blocks.append(Chart(caption, lambda figure: _draw_trend(figure, mapped), (6.0, 3.2)))
     if "bias" in layer:
         bias = Style("bias", "Citizens' rate over the survey's (log)", "diverging")
         blocks.append(Maps("Where citizens record more, or less, than the survey.", layer, [bias]))
+    if mapped.chance:
+        return [
+            f"The map has two parts. The first is the chance of {_above_floor(mapped)}.",
+            *model_blocks(mapped.chance.model, labels),
+            f"The second part is the count, given {_above_floor(mapped)}.",
+            *blocks,
+        ]
     return blocks
 
 
@@ -130,13 +146,23 @@ def richness_methods(mapped: RichnessMap, labels: Mapping[str, str], unit: str) 
     terms += [*field_words(model), *(words for words, used in optional.items() if used)]
     family = _family_words(model.fit.counts[0].source.family)
     visit = f" with {in_words(mapped.standard)}" if mapped.standard else ""
+    subject = f"The number of species per {unit} (n = {len(model.frame):,})"
+    if mapped.chance:
+        visits = f"{unit} of the survey" if len(model.fit.counts) > 1 else unit
+        subject = (
+            f"A hurdle model (Mullahy 1986) was used. Whether a {visits} had "
+            f"{_above_floor(mapped)} (n = {len(mapped.chance.model.frame):,}) was modelled by a "
+            "logistic regression on the terms below, without a nugget, and fitted by "
+            f"{METHODS[mapped.chance.model.method]}. Given that, the number of species"
+            f"{' less 1' if mapped.floor else ''} (n = {len(model.frame):,})"
+        )
+    mean = "the posterior mean" if mapped.share == 1 else "that mean"
     return (
-        f"The number of species per {unit} (n = {len(model.frame):,}) was modelled as "
-        f"{family}, in a model adapted from Neyens et al. (2019). The linear "
-        f"predictor was the sum of {in_prose(['an intercept', *terms])}."
-        f"{_citizens_words(mapped)} {fitting_words(model)} Maps show the "
-        f"posterior mean of the expected count for a new {unit}{visit}; intervals include the "
-        "uncertainty of the parameters and of the field."
+        f"{subject} was modelled as {family}, in a model adapted from Neyens et al. (2019). The "
+        f"linear predictor was the sum of {in_prose(['an intercept', *terms])}."
+        f"{_citizens_words(mapped)} {fitting_words(model)} Maps show {mean} of the expected count "
+        f"for a new {unit}{visit}; intervals include the uncertainty of the parameters and of the "
+        "field."
     )
 
 

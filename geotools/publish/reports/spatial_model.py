@@ -9,6 +9,7 @@ from scipy import special
 
 from geotools.core.errors import in_prose
 from geotools.core.version import __version__
+from geotools.latent.families import Binomial, Shifted
 from geotools.latent.fit import Fit
 from geotools.publish.colours import ACCENT, MUTED
 from geotools.publish.content import Block, Chart, Listing
@@ -18,12 +19,8 @@ from geotools.richness.fitting import Model
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_COEFFICIENTS = (
-    "Effects on the log of the count (its logit, if binomial). The intercept is for every term at "
-    "0, any year too."
-)
 _FIELDS = {"matern": "Matérn correlation (κ = 1)", "exponential": "exponential correlation"}
-_METHODS = {
+METHODS = {
     "laplace": "maximum likelihood under the Laplace approximation",
     "propagation": "maximum likelihood under expectation propagation (Minka 2001)",
     "mcml": "Monte Carlo maximum likelihood",
@@ -35,15 +32,18 @@ _ROUTES = {
 }
 
 
-def model_blocks(model: Model, labels: Mapping[str, str]) -> list[Block]:
-    """Return the tables of estimates, the residual plot and any cross-validation."""
+def model_blocks(model: Model, labels: Mapping[str, str], floor: int = 0) -> list[Block]:
+    """Return the tables of estimates, the residual plot and any cross-validation.
+
+    The model's counts are the visits' less ``floor``.
+    """
     summary = model.summary()
     coefficients = {
         labels.get(name, name): value for name, value in summary["coefficients"].items()
     }
     hypers = labelled_hypers(summary)
     blocks: list[Block] = [
-        Listing(_COEFFICIENTS, estimates_table(coefficients)),
+        Listing(_effects_caption(model, floor), estimates_table(coefficients)),
         Chart(
             "Simulated residuals, each against the prediction from all other rows. They follow "
             "the line if the model fits.",
@@ -52,7 +52,7 @@ def model_blocks(model: Model, labels: Mapping[str, str]) -> list[Block]:
         ),
     ]
     if hypers:
-        caption = "Variances and scales. An empty interval means that the data do not settle it."
+        caption = "Variances and scales. One with no interval was held, or is not settled."
         blocks.insert(1, Listing(caption, estimates_table(hypers, "Parameter")))
     if model.monte_carlo:
         errors = pd.DataFrame(model.monte_carlo["error"].items(), columns=["Parameter", "Error"])
@@ -66,6 +66,14 @@ def model_blocks(model: Model, labels: Mapping[str, str]) -> list[Block]:
         caption = f"{scores.folds}-fold cross-validation on blocks of {scores.block_size:,.0f} m."
         blocks.append(Listing(caption, pd.DataFrame(table)))
     return blocks
+
+
+def _effects_caption(model: Model, floor: int) -> str:
+    family = model.fit.counts[0].source.family
+    less = floor + isinstance(family, Shifted)
+    scale = f"log of the count less {less}" if less else "log of the count"
+    scale = "logit of the chance" if isinstance(family, Binomial) else scale
+    return f"Effects on the {scale}. The intercept is for every term at 0, any year too."
 
 
 def clear_effects(model: Model, names: list[str], labels: Mapping[str, str]) -> str:
@@ -94,7 +102,7 @@ def field_words(model: Model) -> list[str]:
 
 
 def fitting_words(model: Model) -> str:
-    method = _METHODS[model.method]
+    method = METHODS[model.method]
     route = _ROUTES[model.fields[0].route] if model.fields else ""
     fitted = f"The model was fitted by {method} in geotools {__version__}.{route}"
     return " ".join([fitted, *model.remedies])
