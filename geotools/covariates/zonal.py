@@ -4,16 +4,19 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
+from operator import call
 
 import numpy as np
 import pandas as pd
 
 from geotools.core.earth import Floats, Indices
 from geotools.core.parallel import map_parts
+from geotools.core.threads import in_threads, slices
 from geotools.covariates.edges import Edges, area_and_centroid, clamp_columns, cut_rows, spread
 from geotools.covariates.pixels import PixelGrid
 
 TILE = 256
+_TILES_AT_ONCE = 16
 # An amount below this share of its window is a rounding error.
 NOISE = 1e-7
 
@@ -62,8 +65,13 @@ def _add_strip(grid: PixelGrid, band: Band, tally: Tally, strip: _Strip) -> list
     tiles = list(_tiles(strip, grid.width))
     if not tiles:
         return []
+    amounts = []
     with band() as read:
-        return [_add_tile(edges, not tiny, grid, read, tally) for edges, tiny in tiles]
+        for some in slices(len(tiles), _TILES_AT_ONCE):
+            # A raster is read by one thread only.
+            sums = [_tile_sum(edges, not tiny, grid, read, tally) for edges, tiny in tiles[some]]
+            amounts += in_threads(call, sums)
+    return amounts
 
 
 def _tiles(strip: _Strip, width: int) -> Iterator[tuple[Edges, bool]]:
@@ -83,7 +91,10 @@ def _tiles(strip: _Strip, width: int) -> Iterator[tuple[Edges, bool]]:
         yield pieces.take(members), bool(tiny[members].any())
 
 
-def _add_tile(edges: Edges, large: bool, grid: PixelGrid, read: Reader, tally: Tally) -> _Amounts:
+def _tile_sum(
+    edges: Edges, large: bool, grid: PixelGrid, read: Reader, tally: Tally
+) -> Callable[[], _Amounts]:
+    """Read a tile, and return the work that is then left to do."""
     column, width = _span(edges.x0, edges.x1, grid.width)
     row, height = _span(edges.y0, edges.y1, grid.height)
     window, members = pd.factorize(edges.window)
@@ -91,7 +102,8 @@ def _add_tile(edges: Edges, large: bool, grid: PixelGrid, read: Reader, tally: T
     y0, y1 = (np.clip(y - row, 0, height) for y in (edges.y0, edges.y1))
     block = column, row, width, height
     local = Edges(x0, y0, x1, y1, window, window)
-    return members, *tally(local, read(*block), grid.areas(*block), large)
+    pixels, areas = read(*block), grid.areas(*block)
+    return lambda: (members, *tally(local, pixels, areas, large))
 
 
 def _span(start: Floats, end: Floats, limit: int) -> tuple[int, int]:

@@ -48,9 +48,7 @@ def read_delimited(
     dialect = dialect or sniff_file(path, member)
     positions = positions_of(dialect.names, columns), positions_of(dialect.names, early)
     parser = BlockParser(dialect, *positions, _name(path, member))
-    # A batch that puts off columns holds on to its block, so more blocks are in memory at once.
-    size = CHUNK_BYTES // 2 if early else CHUNK_BYTES
-    blocks = _below_header(_blocks(path, member, dialect.encoding, size), dialect.skip)
+    blocks = _below_header(_blocks(path, member, dialect.encoding, CHUNK_BYTES), dialect.skip)
     yield from _one_ahead(map(parser.parse, _one_ahead(blocks)))
     parser.finish()
 
