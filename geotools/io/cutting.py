@@ -4,10 +4,13 @@ For a few columns of many this takes half the time of a full parse.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+
+from geotools.core.threads import in_threads
 
 # So much text, and the places of its separators, stay in the processor's cache.
 _SLICE_BYTES = 2**20
@@ -35,16 +38,22 @@ def cut(
     """
     if not block.endswith(b"\n"):
         return None
-    slices, line_ends, start = [], [], 0
-    while start < len(block):
-        stop = block.find(b"\n", start + _SLICE_BYTES) + 1 or len(block)
+    stops = [0]
+    while stops[-1] < len(block):
+        stops.append(block.find(b"\n", stops[-1] + _SLICE_BYTES) + 1 or len(block))
+
+    def cut_slice(span: tuple[int, int]) -> tuple[list[pa.Array], NDArray[np.int64]] | None:
+        start, stop = span
+        if block.find(b"\r", start, stop) >= 0:
+            return None
         text = np.frombuffer(block, np.uint8, stop - start, start)
         ends = _cell_ends(text, ord(separator), width)
-        if ends is None or block.find(b"\r", start, stop) >= 0:
-            return None
-        slices.append(_cells(text, ends, columns))
-        line_ends.append(start + ends[:, -1] + 1)
-        start = stop
+        return None if ends is None else (_cells(text, ends, columns), start + ends[:, -1] + 1)
+
+    parts = in_threads(cut_slice, list(pairwise(stops)))
+    if not all(parts):
+        return None
+    slices, line_ends = zip(*filter(None, parts), strict=True)
     try:
         cells = [_as_text(chunks) for chunks in zip(*slices, strict=True)]
     except pa.ArrowInvalid:

@@ -48,7 +48,9 @@ def read_delimited(
     dialect = dialect or sniff_file(path, member)
     positions = positions_of(dialect.names, columns), positions_of(dialect.names, early)
     parser = BlockParser(dialect, *positions, _name(path, member))
-    blocks = _below_header(_blocks(path, member, dialect.encoding, CHUNK_BYTES), dialect.skip)
+    # Few columns make a small table of a block, and each table has a fixed cost.
+    size = 2 * CHUNK_BYTES if early else CHUNK_BYTES
+    blocks = _below_header(_blocks(path, member, dialect.encoding, size), dialect.skip)
     yield from _one_ahead(map(parser.parse, _one_ahead(blocks)))
     parser.finish()
 

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     import geopandas as gpd
 
 MOST_ZERO_FILLED_ROWS = 50_000_000
-_BATCHES_AT_ONCE = 16
+_BATCHES_AT_ONCE = 8
 Judge = Callable[[pd.DataFrame], dict[str, ArrayLike]]
 
 
