@@ -18,12 +18,12 @@ _HEAD_COUNTS = re.compile("collectors|observers|recorders|participants|people|pe
 
 
 def hot_spots(first: Array, second: Array) -> np.ndarray:
-    """Return where both maps are in their top tenth.
+    """Return where both maps are in the top tenth of their predictions.
 
     >>> hot_spots(np.arange(20.0), np.r_[99, np.arange(19.0)]).nonzero()[0].tolist()
     [19]
     """
-    first_limit, second_limit = np.quantile([first, second], 1 - _HOT_SHARE, axis=1)
+    first_limit, second_limit = np.nanquantile([first, second], 1 - _HOT_SHARE, axis=1)
     return (first > first_limit) & (second > second_limit)
 
 

@@ -56,10 +56,8 @@ def fuse(
     of_survey = standard_visit(survey, places, shared)
     standard |= {column: value for column, value in of_survey.items() if column not in roles.at}
     counts = partial(_fused, citizen, rows, places, roles, standard, counting)
-    if survey[RESPONSE].all():
-        # A survey's counts less 1 would not be on the citizens' scale.
-        return counts(survey, settings)
     chance = partial(map_visits, rows, places, shared, standard, Counting("binomial"))
+    # A floor of 1 would take the survey's counts off the citizens' scale.
     return in_parts_if_needed(survey, settings, counts, chance, floor=0)
 
 

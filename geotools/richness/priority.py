@@ -7,6 +7,7 @@ from scipy.linalg import blas
 from scipy.spatial import KDTree
 
 from geotools.core.progress import track
+from geotools.core.threads import slices
 from geotools.latent.covariance import JointCovariance
 from geotools.latent.hyper import Array, Indices
 from geotools.latent.terms import indicators
@@ -69,8 +70,7 @@ class _Part:
         self._noise = fit.counts[0].variance(eta.mean[rows]) / slope**2 / seen
         self._probes = _probes(places[[X, Y]].to_numpy(), self.weight, rng)
         self._echoes = np.empty(self._probes.shape, order="F")
-        for first in range(0, self._probes.shape[1], 32):
-            some = slice(first, first + 32)
+        for some in slices(self._probes.shape[1], 32):
             self._echoes[:, some] = self._covariance.times(self._probes[:, some].toarray())
         # The covariance after the visits so far is the first one less VV'.
         self._lowered = np.zeros((len(places), 0))

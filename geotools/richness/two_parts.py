@@ -14,6 +14,7 @@ import pandas as pd
 from scipy import special
 
 from geotools.core.errors import FitError, InputError
+from geotools.core.threads import slices
 from geotools.latent.fit import Z95
 from geotools.latent.hyper import Array
 from geotools.richness.confounding import hot_spots
@@ -36,10 +37,10 @@ def in_parts_if_needed(
     visits: pd.DataFrame, settings: Settings, counts: Mapper, chance: Mapper, floor: int
 ) -> RichnessMap:
     """Map the visits' counts, or both parts if one model fails on a pile at ``floor``."""
-    above = visits[RESPONSE] > floor
-    excess = visits[above].assign(**{RESPONSE: visits[RESPONSE] - floor})
-    is_piled = above.mean() <= 1 - _PILE and len(excess) >= _FEWEST_ABOVE
-    if not is_piled or excess[RESPONSE].mean() < _LEAST_EXCESS:
+    excess = visits[RESPONSE] - floor
+    above = excess > 0
+    is_piled = above.mean() <= 1 - _PILE and above.sum() >= _FEWEST_ABOVE
+    if not is_piled or excess[above].mean() < _LEAST_EXCESS:
         return counts(visits, settings)
     quick = replace(settings, method="laplace", folds=None)
     whole = counts(visits, quick)
@@ -48,7 +49,8 @@ def in_parts_if_needed(
         with suppress(FitError, InputError):
             outcomes = visits.assign(**{RESPONSE: above.astype(float)})
             first = chance(outcomes, replace(settings, method="laplace"))
-            return _combined(first, counts(excess, settings), floor)
+            second = counts(visits.assign(**{RESPONSE: excess})[above], settings)
+            return _combined(first, second, floor)
     return whole if quick == settings else counts(visits, settings)
 
 
@@ -63,7 +65,8 @@ def _has_failed(whole: RichnessMap) -> bool:
 def _combined(chance: RichnessMap, excess: RichnessMap, floor: int) -> RichnessMap:
     p, e = chance.columns, excess.columns
     product = p["richness"] * e["richness"]
-    if product.isna().all():
+    known = product.notna()
+    if not known.any():
         raise FitError("No place has a prediction from both parts.")
     mean, even = floor + product, floor + p["richness_even"] * e["richness_even"]
     lower, upper = floor + _interval(chance, e)
@@ -72,15 +75,14 @@ def _combined(chance: RichnessMap, excess: RichnessMap, floor: int) -> RichnessM
         cv=np.sqrt((1 + p["cv"] ** 2) * (1 + e["cv"] ** 2) - 1) * product / mean,
         lower=np.minimum(lower, mean),
         upper=np.maximum(upper, mean),
-        informed=_informed(chance, excess) & product.notna(),
+        # Where the part that the map is less sure of is informed, so is the map.
+        informed=p["informed"].where(p["cv"] > e["cv"], e["informed"]) & known,
         richness_even=even,
         rate=np.nan if floor or chance.roles.exposure else mean,
-        richness_recorded=mean if floor else e["richness"].where(product.notna()),
+        richness_recorded=mean if floor else e["richness"].where(known),
     )
     if "hot_spot" in columns:
-        known = product.notna()
-        hot = pd.Series(hot_spots(mean[known], even[known]), mean.index[known])
-        columns["hot_spot"] = hot.reindex(mean.index, fill_value=False)
+        columns["hot_spot"] = hot_spots(mean, even)
     model, share = excess.model, 1 - chance.model.fit.problem.y.mean()
     model.remedies[:] = [
         f"{share:.0%} of the counts are {floor}, and one model could not fit them together with "
@@ -97,22 +99,16 @@ def _combined(chance: RichnessMap, excess: RichnessMap, floor: int) -> RichnessM
     return replace(excess, columns=columns, chance=chance, floor=floor)
 
 
-def _informed(chance: RichnessMap, excess: RichnessMap) -> pd.Series:
-    """Where the part that the map is less sure of is informed, so is the map."""
-    p, e = chance.columns, excess.columns
-    return p["informed"].where(p["cv"] > e["cv"], e["informed"])
-
-
 def _interval(chance: RichnessMap, excess: pd.DataFrame) -> Array:
     """Return the limits of the product, with the excess lognormal between its own limits."""
     steps = np.arange(_POINTS)
     first, second = special.ndtri((np.array([steps, steps * _STRIDE % _POINTS]) + 0.5) / _POINTS)
     logit = chance.expected.predictor
     parts = pd.DataFrame({"mean": logit.mean, "sd": np.sqrt(logit.variance)}, chance.places.index)
-    parts = np.log(excess[["lower", "upper"]]).join(parts)[["mean", "sd", "lower", "upper"]]
+    values = np.log(excess[["lower", "upper"]]).join(parts).to_numpy()
     limits = []
-    for start in range(0, len(parts), _PLACES_AT_ONCE):
-        mean, sd, low, high = parts.to_numpy()[start : start + _PLACES_AT_ONCE].T[..., None]
+    for some in slices(len(values), _PLACES_AT_ONCE):
+        low, high, mean, sd = values[some].T[..., None]
         counts = np.exp((low + high + (high - low) * second / Z95) / 2)
         limits.append(np.quantile(special.expit(mean + sd * first) * counts, [0.025, 0.975], 1))
     return np.hstack(limits)

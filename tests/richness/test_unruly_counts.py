@@ -50,7 +50,11 @@ def test_casual_records_among_full_lists_leave_the_map_at_the_true_level(least, 
 )
 def test_a_negative_binomial_has_the_true_level_too_but_a_blunter_map(least, family):
     visits, truth = two_humps(0.5, least)
-    table = mapped(visits, family=family, no_nugget=True).table
+    result = mapped(visits, family=family, no_nugget=True)
+    table = result.table
+    assert estimates(result.summary)["forest"] == pytest.approx(0.7, abs=0.3)
+    assert verdicts(result)["level"] == "pass"
+    assert "negative binomial" in result.report_html()
     assert table["richness"].mean() == pytest.approx(truth.mean(), rel=0.1)
     assert covered(table, truth) > 0.88
     assert (table["richness"] - truth).std() > (mapped(visits).table["richness"] - truth).std()
