@@ -19,7 +19,7 @@ import geotools
 from benchmarks.harness import GEOTOOLS, measured, record, recorded, timed
 from benchmarks.inputs import SUBJECTS
 from benchmarks.qgis_overhead import open_qgis, seconds_in_qgis
-from geotools.specs import TOOLS
+from geotools.declare.tool import TOOLS
 
 SCALES = {"small": 0.1, "usual": 1, "tenfold": 10}
 # Smaller differences in peak memory are the allocator's doing, not the job's.

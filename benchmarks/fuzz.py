@@ -20,11 +20,11 @@ import geotools
 from benchmarks.harness import record
 from geotools.core.errors import InputError
 from geotools.core.ground import WGS84
-from geotools.grids.placing import decode
-from geotools.io.layers import locate
-from geotools.io.table import Table
-from geotools.io.tables import read_header, read_table
-from geotools.specs.common import Located
+from geotools.declare.common import Located
+from geotools.gis.layers import locate
+from geotools.records.placing import decode
+from geotools.tables.reading import read_header, read_table
+from geotools.tables.table import Table
 
 CASES = 1000
 TOKENS = [

@@ -11,7 +11,7 @@ from benchmarks.invasives_study import as_reports
 from geotools.invasives.evidence import TERMS
 from geotools.invasives.learner import Learner
 from geotools.invasives.regression import fit_logistic
-from geotools.invasives.reports import CONFIRMED, Settings
+from geotools.invasives.sightings import CONFIRMED, Settings
 from geotools.invasives.simulation import simulate_invasion
 
 

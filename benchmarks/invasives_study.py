@@ -14,12 +14,12 @@ from benchmarks.invasives_lattice import lattice_invasion
 from geotools.invasives.backtest import mornings
 from geotools.invasives.globe import metres_per_degree
 from geotools.invasives.metrics import METRICS, PROBABILITY_CLASSES, Ranking, calibration
-from geotools.invasives.reports import CONFIRMED, Settings, as_days
+from geotools.invasives.read.scheme import Scheme
+from geotools.invasives.read.sightings import read_reports
 from geotools.invasives.season import PAPER_VARIANCE
+from geotools.invasives.sightings import CONFIRMED, Settings, as_days
 from geotools.invasives.simulation import reports_on, simulate_invasion
-from geotools.io.public_reports import read_reports
-from geotools.io.report_scheme import Scheme
-from geotools.specs.invasives import ReportInput
+from geotools.invasives.spec import ReportInput
 
 # Each scenario's simulator, first seed and number of invasions. Real reports are about 4% of all
 # where the species is common, and 1% where it is rare. Of the checked reports of hornets in

@@ -6,8 +6,8 @@ import pandas as pd
 import shapely
 from scipy import special, stats
 
+from geotools.core.gaussian_field import gaussian_field
 from geotools.core.ground import LOCAL
-from geotools.samples.fields import gaussian_field
 
 EFFECTS = {"wet": 0.6, "value": 0.35, "forest": 0.5}
 COLLECTORS = 0.5

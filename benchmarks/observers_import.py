@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import GEOTOOLS, measured, record
-from geotools.samples.birders import simulate_birders, simulate_detections
-from geotools.samples.birds import basic_dataset
+from geotools.observers.sample import basic_dataset
+from geotools.observers.simulation import simulate_birders, simulate_detections
 
 GIGABYTES = 5
 # The columns of the 2025 releases, with a typical value for those that are not simulated.

@@ -13,7 +13,7 @@ import pandas as pd
 
 import geotools
 from benchmarks.harness import DATA, RSCRIPT, measured, record, timed
-from geotools.samples.birders import simulate_birders, simulate_detections
+from geotools.observers.simulation import simulate_birders, simulate_detections
 
 AUCS = ["auc_without", "auc_with"]
 

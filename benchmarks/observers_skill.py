@@ -14,7 +14,7 @@ import pandas as pd
 
 import geotools
 from benchmarks.harness import GEOTOOLS, RSCRIPT, measured, record, timed
-from geotools.samples.birders import INTERCEPT_SD, SLOPE_SD, simulate_birders
+from geotools.observers.simulation import INTERCEPT_SD, SLOPE_SD, simulate_birders
 
 SIZES = {"smallest": (35_755, 945), "largest": (312_987, 3_660)}
 

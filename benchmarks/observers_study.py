@@ -8,7 +8,7 @@ import pandas as pd
 import geotools
 from benchmarks.harness import record
 from benchmarks.observers_sdm import AUCS, run_mgcv, western_ghats, with_split
-from geotools.samples.birders import INTERCEPT_SD, LEARNING, SLOPE_SD, simulate_birders
+from geotools.observers.simulation import INTERCEPT_SD, LEARNING, SLOPE_SD, simulate_birders
 
 REGIONS = 40
 SPLITS = 10

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.harness import GEOTOOLS, record, timed
-from geotools.samples import examples
+from geotools.doors.samples import examples
 from scripts.qgis_driver import Profile, algorithm_id, qgis_parameters
 
 TOOLS = ("make-grid", "aggregate", "landcover", "credibility", "video-maxn")

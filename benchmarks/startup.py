@@ -11,8 +11,8 @@ from pathlib import Path
 
 import geotools
 from benchmarks.harness import GEOTOOLS, measured, record
-from geotools.samples import examples
-from geotools.samples.example import Example
+from geotools.declare.example import Example
+from geotools.doors.samples import examples
 
 REPEATS = 5
 # The light tools, which fit no model, and the libraries that each cannot do without.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.harness import recorded
 from benchmarks.targets import GIGABYTE, TARGETS
-from geotools.specs import TOOLS
+from geotools.declare.tool import TOOLS
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 SIZES = ("small", "usual", "tenfold")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 
 from benchmarks.harness import recorded
-from geotools.specs import TOOLS
+from geotools.declare.tool import TOOLS
 
 GIGABYTE = 1024
 # Sorting, and factorising a sparse matrix of places, grow a little faster than their input.

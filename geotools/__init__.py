@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 
 from geotools.core.errors import FitError, InputError
 from geotools.core.version import __version__
-from geotools.specs import TOOLS
+from geotools.declare.tool import TOOLS
+from geotools.doors.subjects import register_tools
 
 if TYPE_CHECKING:
-    from geotools.tools.result import Result
+    from geotools.publish.result import Result
 
+register_tools()
 _TOOLS_BY_FUNCTION = {tool.function_name: tool for tool in TOOLS.values()}
 __all__ = ["FitError", "InputError", "__version__"]
 __all__.extend(_TOOLS_BY_FUNCTION)
@@ -23,7 +25,7 @@ __all__.extend(_TOOLS_BY_FUNCTION)
 def __getattr__(name: str) -> Callable[..., "Result"]:
     if name not in _TOOLS_BY_FUNCTION:
         raise AttributeError(f"module 'geotools' has no attribute {name!r}")
-    from geotools.toolbox.api import function_for
+    from geotools.doors.functions import function_for
 
     return function_for(_TOOLS_BY_FUNCTION[name].name)
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from geotools.toolbox.cli import main
+from geotools.doors.cli import main
 
 if __name__ == "__main__":
     sys.exit(main())

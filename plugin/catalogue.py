@@ -12,7 +12,7 @@ from .bundle import CATALOGUE
 
 @dataclass(frozen=True)
 class Parameter:
-    """One parameter; ``geotools.specs.param`` explains the fields."""
+    """One parameter; ``geotools.declare.param`` explains the fields."""
 
     name: str
     option: str

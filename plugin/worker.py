@@ -1,4 +1,4 @@
-"""Ask the bundled library for a job; ``geotools.toolbox.worker`` describes the exchange."""
+"""Ask the bundled library for a job; ``geotools.doors.worker`` describes the exchange."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ import sys
 if sys.version_info < {environment.OLDEST_PYTHON}:
     sys.exit({_TOO_OLD!r})
 sys.path.insert(0, sys.argv[1])
-from geotools.toolbox.worker import main
+from geotools.doors.worker import main
 sys.exit(main())
 """
 

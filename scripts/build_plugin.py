@@ -38,7 +38,7 @@ def _copied_files() -> Iterator[tuple[str, bytes]]:
 
 def _generated_files() -> dict[str, bytes]:
     from geotools import __version__
-    from geotools.toolbox.catalogue import catalogue
+    from geotools.doors.catalogue import catalogue
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     metadata = (ROOT / "qgis_metadata" / "metadata.txt").read_text(encoding="utf-8")

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from geotools.specs import TOOLS
-from geotools.specs.param import Parameter
-from geotools.specs.tool import GROUPS, Tool
+from geotools.declare.param import Parameter
+from geotools.declare.tool import GROUPS, TOOLS, Tool
 
 TARGET = Path(__file__).parents[1] / "docs" / "reference.md"
 _INTRODUCTION = """\
 # Reference
 
-`make docs` writes this page from the declarations in `geotools/specs`.
+`make docs` writes this page from the declarations in each subject's `spec.py`.
 
 Each option has one name in three spellings: `--cell-size 500` on the command line, `cell_size=500`
 in Python, and `CELL_SIZE=500` in `qgis_process`. QGIS's dialogs and the reports show its label.

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from geotools.toolbox.cli import main
+from geotools.doors.cli import main
 
 settings.register_profile(
     "seeded",

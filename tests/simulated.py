@@ -4,8 +4,8 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
+from geotools.core.gaussian_field import gaussian_field
 from geotools.core.ground import LOCAL
-from geotools.samples.fields import gaussian_field
 
 
 def landscape(seed, side=24, scale=3.0, spread=0.5, kind="exponential"):

@@ -10,7 +10,7 @@ from benchmarks.doors import exponents
 from benchmarks.inputs import SUBJECTS
 from benchmarks.table import target_row
 from benchmarks.targets import faster, memory, race
-from geotools.specs import TOOLS
+from geotools.declare.tool import TOOLS
 
 
 def test_every_tool_is_measured_once():

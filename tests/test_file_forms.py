@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import geotools
-from geotools.io.headers import header_key
+from geotools.tables.headers import header_key
 from tests import forms
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from geotools.samples import examples
+from geotools.doors.samples import examples
 
 ROOT = Path(__file__).parents[1]
 

@@ -6,7 +6,7 @@ the usual size.
 
 from dataclasses import dataclass, field, replace
 
-from geotools.samples.example import Example
+from geotools.declare.example import Example
 
 SUBJECTS = ("records", "covariates", "richness", "observers", "invasives", "video")
 

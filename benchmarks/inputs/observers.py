@@ -1,8 +1,8 @@
 """Checklists and their detections, also as an eBird download."""
 
 from benchmarks.inputs import Run
-from geotools.samples.birders import simulate_birders, simulate_detections
-from geotools.samples.birds import basic_dataset
+from geotools.observers.sample import basic_dataset
+from geotools.observers.simulation import simulate_birders, simulate_detections
 
 SPECIES = [f"Avis simulata{number}" for number in range(100)]
 _USUAL = "10,000 checklists, 300 observers"

@@ -5,7 +5,7 @@ import pandas as pd
 
 from benchmarks.inputs import Run
 from benchmarks.video_maxn import write_table
-from geotools.samples.reef import detect, film
+from geotools.video.sample import detect, film
 
 _MODEL = {"recall": "0.85", "precision": "0.9", "accuracy": "0.9"}
 _GRID = dict.fromkeys(_MODEL, "0.6,0.9,0.99")

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from geotools.core.earth import Floats, Indices
-from geotools.covariates.edges import Edges, batches, cut_rows
+from geotools.gis.edges import Edges, batches, cut_rows
 
 # Pieces handled at once, so that memory stays flat however many windows share a tile.
 _BATCH = 100_000

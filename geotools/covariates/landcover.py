@@ -13,11 +13,11 @@ from geotools.core.earth import Floats, Geometries, Indices
 from geotools.core.errors import InputError
 from geotools.core.ground import is_local
 from geotools.covariates import integrals
-from geotools.covariates.edges import Edges, batches
-from geotools.covariates.pixels import PixelGrid
 from geotools.covariates.sampling import changes, is_gradual
 from geotools.covariates.windows import Window
 from geotools.covariates.zonal import NOISE, Band, add_up
+from geotools.gis.edges import Edges, batches
+from geotools.gis.pixel_grid import PixelGrid
 
 # The edges held in memory at once.
 _BATCH = 1_000_000

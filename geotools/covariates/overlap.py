@@ -12,8 +12,8 @@ from geotools.core import earth
 from geotools.core.earth import Floats, Geometries, Indices
 from geotools.core.parallel import map_parts
 from geotools.core.threads import in_threads, slices
-from geotools.covariates import edges
-from geotools.covariates.edges import Edges
+from geotools.gis import edges
+from geotools.gis.edges import Edges
 
 # Neighbouring features that are handled together, and so share the dissolving of their polygons.
 _BLOCK = 400

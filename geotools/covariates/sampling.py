@@ -1,13 +1,16 @@
 """Tell a raster of classes from one of amounts, by a sample of its pixels."""
 
+from functools import partial
+
 import numpy as np
 import shapely
 from pyproj import CRS
 
 from geotools.core.earth import Floats, Geometries
-from geotools.covariates.pixels import PixelGrid
 from geotools.covariates.windows import Window
 from geotools.covariates.zonal import TILE, Band
+from geotools.gis.pixel_grid import PixelGrid
+from geotools.gis.rasters import Raster
 
 # More codes than this are a continuous raster's, unless a legend or a palette says otherwise.
 USUAL_CLASSES = 64
@@ -43,6 +46,13 @@ def holds_classes(features: Geometries, crs: CRS, grid: PixelGrid, band: Band) -
     first, second = changes(pixels, codes)
     is_scale = np.sum(np.abs(first - second) == 1) > _STEPWISE * len(first)
     return not (is_scale or is_gradual(first, second))
+
+
+def is_classified(raster: Raster, features: Geometries, crs: CRS) -> bool:
+    """Tell whether a raster's only band holds class codes near some features, and not amounts."""
+    return raster.has_palette or holds_classes(
+        features, crs, raster.grid, partial(raster.reading, raster.band(None))
+    )
 
 
 def is_gradual(first: Floats, second: Floats) -> bool:

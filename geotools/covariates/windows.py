@@ -9,9 +9,9 @@ from pyproj import CRS
 from geotools.core import earth
 from geotools.core.earth import Floats, Geometries
 from geotools.core.ground import is_local, transformer
-from geotools.covariates import edges
-from geotools.covariates.edges import Edges
-from geotools.covariates.pixels import PixelGrid
+from geotools.gis import edges
+from geotools.gis.edges import Edges
+from geotools.gis.pixel_grid import PixelGrid
 
 _CIRCLE_SIDES = 96
 # A window's shape in pixels is computed on a lattice of this many degrees, and interpolated.

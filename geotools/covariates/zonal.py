@@ -12,16 +12,15 @@ import pandas as pd
 from geotools.core.earth import Floats, Indices
 from geotools.core.parallel import map_parts
 from geotools.core.threads import in_threads, slices
-from geotools.covariates.edges import Edges, area_and_centroid, clamp_columns, cut_rows, spread
-from geotools.covariates.pixels import PixelGrid
+from geotools.gis.edges import Edges, area_and_centroid, clamp_columns, cut_rows, spread
+from geotools.gis.pixel_grid import PixelGrid
+from geotools.gis.rasters import Reader
 
 TILE = 256
 _TILES_AT_ONCE = 16
 # An amount below this share of its window is a rounding error.
 NOISE = 1e-7
 
-# Gives the masked pixels of a block from its column, row, width and height.
-Reader = Callable[[int, int, int, int], np.ma.MaskedArray]
 Band = Callable[[], AbstractContextManager[Reader]]
 # Takes a tile's edges, pixels and pixel areas, and whether no window is tiny. Returns the names
 # of some quantities, and the amount of each in each window.

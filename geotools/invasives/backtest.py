@@ -11,7 +11,7 @@ from geotools.invasives.clusters import find_clusters
 from geotools.invasives.globe import Mask
 from geotools.invasives.hives import Hives
 from geotools.invasives.model import Model
-from geotools.invasives.reports import CONFIRMED, UNCHECKED, Reports, Settings
+from geotools.invasives.sightings import CONFIRMED, UNCHECKED, Reports, Settings
 
 SCORES = ("credibility", "nearest_confirmed", "probability")
 # The cluster centres are found again whenever the reports have grown by this factor.

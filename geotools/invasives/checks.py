@@ -4,7 +4,7 @@ import numpy as np
 
 from geotools.core.checks import Check
 from geotools.invasives.model import Model
-from geotools.invasives.reports import UNCHECKED, Reports
+from geotools.invasives.sightings import UNCHECKED, Reports
 
 # With fewer of either verdict, probabilities and a replay's figures are loose.
 _ENOUGH = 30

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.cluster.vq import kmeans, kmeans2, vq
 
 from geotools.invasives.globe import Array, in_degrees
-from geotools.invasives.reports import REJECTED, Reports, Settings, drawn_at, sample_weight
+from geotools.invasives.sightings import REJECTED, Reports, Settings, drawn_at, sample_weight
 
 _ELBOW_LIMIT = 8
 _STARTS = 10

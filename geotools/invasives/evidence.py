@@ -12,8 +12,8 @@ import pandas as pd
 
 from geotools.invasives.globe import Array
 from geotools.invasives.pools import ALL, FINDS, MISTAKES, Kind, Neighbours, Pool
-from geotools.invasives.reports import Reports, Settings, drawn_at, sample_weight
 from geotools.invasives.season import Season
+from geotools.invasives.sightings import Reports, Settings, drawn_at, sample_weight
 
 TERMS = (
     *("intercept", "nearest_find", "spread_from_finds", "recent_finds"),

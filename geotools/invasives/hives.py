@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from geotools.invasives.globe import Array, Mask, in_space, metres_per_degree, offsets
 from geotools.invasives.moments import Moments, moments_within
-from geotools.invasives.reports import CONFIRMED, REJECTED, Reports, Settings
-from geotools.invasives.search import nearest
+from geotools.invasives.nearest import nearest
+from geotools.invasives.sightings import CONFIRMED, REJECTED, Reports, Settings
 
 _FEWEST_REPORTS = 3
 # Reports whose spread is less than this share of the radius come from one garden, not a range.

@@ -18,7 +18,7 @@ from geotools.invasives.evidence import Evidence, Neighbourhood
 from geotools.invasives.globe import Array
 from geotools.invasives.pools import ALL, FINDS, MISTAKES
 from geotools.invasives.priors import FORESIGHT, HINDSIGHT, learn_coefficients
-from geotools.invasives.reports import (
+from geotools.invasives.sightings import (
     CONFIRMED,
     UNCHECKED,
     Reports,

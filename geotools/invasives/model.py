@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from geotools.invasives.globe import Array, Mask, over_ground
 from geotools.invasives.hives import Hives
 from geotools.invasives.learner import Learner
+from geotools.invasives.nearest import nearest_others
 from geotools.invasives.pools import FINDS, MISTAKES, STEPS_PER_RADIUS, Neighbours
-from geotools.invasives.reports import Reports, Settings
-from geotools.invasives.search import nearest_others
 from geotools.invasives.season import paper_season
+from geotools.invasives.sightings import Reports, Settings
 
 _SEASON_WEIGHT = 0.4
 # A report is among mistakes if so many lie within this share of the radius, and a year.

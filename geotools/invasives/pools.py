@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from geotools.invasives.globe import Array, Mask
-from geotools.invasives.reports import (
+from geotools.invasives.nearest import Found, nearest, nearest_earlier, nearest_others
+from geotools.invasives.sightings import (
     CONFIRMED,
     REJECTED,
     Reports,
@@ -16,7 +17,6 @@ from geotools.invasives.reports import (
     drawn_at,
     sample_weight,
 )
-from geotools.invasives.search import Found, nearest, nearest_earlier, nearest_others
 
 # Lengths here are in steps, 30 to the radius: kilometres at the hornet's 30 km.
 STEPS_PER_RADIUS = 30

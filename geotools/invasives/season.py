@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import comb
 
 from geotools.invasives.globe import Array, Mask
-from geotools.invasives.reports import as_dates
+from geotools.invasives.sightings import as_dates
 
 _PAPER_MEAN, PAPER_VARIANCE = 8, 3.034234
 _YEAR = 365.2425

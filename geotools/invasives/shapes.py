@@ -14,7 +14,7 @@ from geotools.invasives.globe import Array, metres_per_degree, offsets
 from geotools.invasives.hives import UNCERTAIN, Hives
 from geotools.invasives.model import Model
 from geotools.invasives.pools import STEPS_PER_RADIUS
-from geotools.invasives.reports import Reports
+from geotools.invasives.sightings import Reports
 
 _BEARINGS = np.linspace(360, 0, 72, endpoint=False)
 # A two-dimensional normal has 95% of its mass within this many standard deviations.

@@ -5,7 +5,7 @@ import pandas as pd
 
 from geotools.invasives.globe import Array, Mask
 from geotools.invasives.model import MANY_MISTAKES, MISTAKE_REACH, Model, Scores
-from geotools.invasives.reports import UNCHECKED, Reports, as_dates
+from geotools.invasives.sightings import UNCHECKED, Reports, as_dates
 
 KNOWN_RANGE, NEW_AREA = "known range", "new area"
 _SEASONS = ("out of season", "at the edge of the season", "in season", "no usable date", "")

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from geotools.grids.diversity import missed_again, unseen_species
-from geotools.latent.fit import Z95
+from geotools.core.diversity import missed_again, unseen_species
+from geotools.models.fitted import Z95
 
 METHODS = ("rarefaction", "observed", "extrapolation")
 _RESAMPLES = 200

@@ -8,18 +8,24 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from geotools.core.blas import one_thread
 from geotools.core.errors import FitError, InputError
 from geotools.core.parallel import map_parts
-from geotools.latent.families import Poisson
-from geotools.latent.fit import Z95
-from geotools.latent.splines import Smooth
-from geotools.latent.terms import Linear
-from geotools.latent.threads import one_thread
+from geotools.models.families import Poisson
+from geotools.models.fitted import Z95
+from geotools.models.splines import Smooth
+from geotools.models.terms import Linear
 from geotools.observers.fitting import PresenceModel
 from geotools.observers.rates import detection_rates, likeness
 from geotools.observers.scores import auc, best_threshold, kappa
-from geotools.observers.search import Search, recorded, search_terms, share_columns, standard_search
 from geotools.observers.skill import Skill, estimate_skill
+from geotools.observers.standard_search import (
+    Search,
+    recorded,
+    search_terms,
+    share_columns,
+    standard_search,
+)
 
 POSITION = ["latitude", "longitude"]
 SCORES = ["auc_without", "auc_with", "kappa_without", "kappa_with"]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from geotools.specs.checklists import EffortLimits
+from geotools.observers.shared_options import EffortLimits
 
 STATIONARY, TRAVELING = "stationary", "traveling"
 _PROTOCOLS = {

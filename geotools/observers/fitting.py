@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from geotools.latent.design import Design, stacked
-from geotools.latent.families import Binomial, Family
-from geotools.latent.fit import Fit
-from geotools.latent.model import fit_design
-from geotools.latent.terms import Term
-from geotools.observers.guess import Guesser
+from geotools.models.design import Design, stacked
+from geotools.models.families import Binomial, Family
+from geotools.models.fitted import Fit
+from geotools.models.model import fit_design
+from geotools.models.terms import Term
+from geotools.observers.starting_values import Guesser
 
 # Log likelihood that may be left to gain. A model that only predicts can stop sooner: its last
 # steps would flatten splines that are flat already.

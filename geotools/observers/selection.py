@@ -15,7 +15,7 @@ from geotools.core.errors import InputError
 from geotools.core.parallel import map_parts
 from geotools.core.rows import Rows
 from geotools.observers.effort import STATIONARY, beyond_limits, career_numbers
-from geotools.specs.checklists import SkillModel
+from geotools.observers.shared_options import SkillModel
 
 Answer = TypeVar("Answer")
 # The one region of an analysis that was given none.

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from geotools.core.blas import one_thread
 from geotools.core.checks import Check
 from geotools.core.errors import InputError, listing
-from geotools.latent import checks
-from geotools.latent.families import Family
-from geotools.latent.fit import Z95, Estimate, Fit
-from geotools.latent.residuals import left_out
-from geotools.latent.terms import Grouped, Linear
-from geotools.latent.threads import one_thread
+from geotools.models import checks
+from geotools.models.families import Family
+from geotools.models.fitted import Z95, Estimate, Fit
+from geotools.models.residuals import left_out
+from geotools.models.terms import Grouped, Linear
 from geotools.observers.fitting import fit_counts
 from geotools.observers.rates import quartiles
-from geotools.observers.search import (
+from geotools.observers.standard_search import (
     Search,
     covers,
     recorded,

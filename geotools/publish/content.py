@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from geotools.specs.tool import Ramp
+from geotools.declare.tool import Ramp
 
 if TYPE_CHECKING:
     import geopandas as gpd

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from geotools.core.surface import Surface
-from geotools.io.gis_writing import stored_names
-from geotools.io.paths import split_layer
-from geotools.io.staging import Staging
+from geotools.gis.staging import Staging
+from geotools.gis.vector_writing import stored_names
 from geotools.publish import qml
 from geotools.publish.classes import classify
 from geotools.publish.content import Style
+from geotools.tables.paths import split_layer
 
 _STYLED = (".gpkg", ".geojson", ".shp", ".parquet", ".tif")
 
@@ -67,7 +67,7 @@ def _style_text(content: Any, style: Style, staged: Path) -> str | None:
 
 
 def _raster_style(content: Surface | pd.DataFrame, style: Style) -> str | None:
-    from geotools.io.geotiff import band_names
+    from geotools.gis.geotiff import band_names
 
     if isinstance(content, Surface):
         bands = content.bands

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from geotools.declare.param import Parameter
+from geotools.declare.tool import Tool
 from geotools.publish.content import Block, Chart, Listing, Maps, Report
 from geotools.publish.pages import render
 from geotools.publish.wording import column_texts, is_quantity, number_text, value_text
-from geotools.specs.param import Parameter
-from geotools.specs.tool import Tool
 
 _MOST_ROWS = 500
 _PIXELS_PER_INCH = 100

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from geotools.latent.hyper import Array
+from geotools.models.hyper import Array
 
 
 def relative_difference(first: Array, second: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from geotools.core.checks import Check
-from geotools.latent.hyper import Array
+from geotools.models.hyper import Array
 from geotools.richness.fitting import Model
 from geotools.richness.visits import Roles
 

@@ -10,17 +10,17 @@ import pandas as pd
 
 from geotools.core.checks import Check
 from geotools.core.errors import FitError, listing
-from geotools.latent import checks, mcml
-from geotools.latent.fields.correlation import PRACTICAL_RANGE, Kind
-from geotools.latent.fields.term import Field, FieldEffect, Solver
-from geotools.latent.fit import Fit
-from geotools.latent.hyper import Array
-from geotools.latent.model import fit_sources
-from geotools.latent.propagation import Propagation
-from geotools.latent.residuals import Predictive, left_out
-from geotools.latent.sources import Source
-from geotools.latent.terms import Factor, Linear, Term
-from geotools.latent.validation import Validation, cross_validate
+from geotools.models import checks, mcml
+from geotools.models.fields.correlation import PRACTICAL_RANGE, Kind
+from geotools.models.fields.term import Field, FieldEffect, Solver
+from geotools.models.fitted import Fit
+from geotools.models.hyper import Array
+from geotools.models.model import fit_sources
+from geotools.models.propagation import Propagation
+from geotools.models.residuals import Predictive, left_out
+from geotools.models.sources import Source
+from geotools.models.terms import Factor, Linear, Term
+from geotools.models.validation import Validation, cross_validate
 from geotools.richness.level import fit_at_level
 
 # The columns that hold a row's place in ground metres. Users' names never start with a space.

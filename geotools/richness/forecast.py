@@ -9,13 +9,13 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from geotools.core.errors import FitError
-from geotools.latent.expectation import Expected, expected_count
-from geotools.latent.families import Shifted, ZeroTruncated
-from geotools.latent.fields.correlation import correlation
-from geotools.latent.fit import Fit, Prediction
-from geotools.latent.hyper import NIL_VARIANCE, Array
-from geotools.latent.model import with_exact_nugget
-from geotools.latent.sources import Counts
+from geotools.models.expectation import Expected, expected_count
+from geotools.models.families import Shifted, ZeroTruncated
+from geotools.models.fields.correlation import correlation
+from geotools.models.fitted import Fit, Prediction
+from geotools.models.hyper import NIL_VARIANCE, Array
+from geotools.models.model import with_exact_nugget
+from geotools.models.sources import Counts
 from geotools.richness.confounding import hot_spots
 from geotools.richness.fitting import Model, X, Y
 from geotools.richness.level import LARGE_NUGGET, with_pearson_size

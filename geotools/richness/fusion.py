@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from geotools.core.blas import one_thread
 from geotools.core.errors import FitError
 from geotools.core.rows import Rows
-from geotools.latent.families import Shifted
-from geotools.latent.fit import Fit
-from geotools.latent.hyper import Array
-from geotools.latent.sources import Source
-from geotools.latent.terms import Linear
-from geotools.latent.threads import one_thread
+from geotools.models.families import Shifted
+from geotools.models.fitted import Fit
+from geotools.models.hyper import Array
+from geotools.models.sources import Source
+from geotools.models.terms import Linear
+from geotools.richness.finished_map import RichnessMap
 from geotools.richness.fitting import Settings, fit_and_check
-from geotools.richness.mapped import RichnessMap
-from geotools.richness.mapping import Counting, map_visits, predicted_map, standard_places
 from geotools.richness.two_parts import in_parts_if_needed
+from geotools.richness.visit_model import Counting, map_visits, predicted_map, standard_places
 from geotools.richness.visits import RESPONSE, Roles, in_words, standard_visit, usable_visits
 
 CITIZEN = "citizen"

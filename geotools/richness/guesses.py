@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from geotools.latent.expectation import Expected
-from geotools.latent.residuals import Predictive, left_out_by_site
+from geotools.models.expectation import Expected
+from geotools.models.residuals import Predictive, left_out_by_site
 from geotools.richness.fitting import Model
 from geotools.richness.level import is_off, level_ratio
 

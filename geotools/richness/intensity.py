@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from geotools.core.blas import one_thread
 from geotools.core.errors import FitError
 from geotools.core.rows import Rows
-from geotools.latent import checks
-from geotools.latent.counted_rate import CountedRate
-from geotools.latent.expectation import expected_count
-from geotools.latent.families import Poisson
-from geotools.latent.fit import Z95, Prediction
-from geotools.latent.hyper import Array
-from geotools.latent.sources import Source
-from geotools.latent.threads import one_thread
+from geotools.models import checks
+from geotools.models.counted_rate import CountedRate
+from geotools.models.expectation import expected_count
+from geotools.models.families import Poisson
+from geotools.models.fitted import Z95, Prediction
+from geotools.models.hyper import Array
+from geotools.models.sources import Source
 from geotools.richness.confounding import missing_zeros
 from geotools.richness.fitting import (
     Model,

@@ -17,12 +17,12 @@ import numpy as np
 
 from geotools.core.checks import Check
 from geotools.core.errors import FitError
-from geotools.latent.families import NegativeBinomial, Shifted
-from geotools.latent.fields.term import FieldEffect
-from geotools.latent.fit import Fit
-from geotools.latent.model import with_held
-from geotools.latent.residuals import Predictive, left_out
-from geotools.latent.sources import Source
+from geotools.models.families import NegativeBinomial, Shifted
+from geotools.models.fields.term import FieldEffect
+from geotools.models.fitted import Fit
+from geotools.models.model import with_held
+from geotools.models.residuals import Predictive, left_out
+from geotools.models.sources import Source
 
 # A level is wrong if it is off by more than this factor, and by two standard errors.
 _TOLERATED = 1.1

@@ -6,14 +6,14 @@ from scipy import sparse
 from scipy.linalg import blas
 from scipy.spatial import KDTree
 
+from geotools.core.blas import one_thread
 from geotools.core.progress import track
 from geotools.core.threads import slices
-from geotools.latent.covariance import JointCovariance
-from geotools.latent.hyper import Array, Indices
-from geotools.latent.terms import indicators
-from geotools.latent.threads import one_thread
+from geotools.models.covariance import JointCovariance
+from geotools.models.hyper import Array, Indices
+from geotools.models.terms import indicators
+from geotools.richness.finished_map import RichnessMap
 from geotools.richness.fitting import X, Y
-from geotools.richness.mapped import RichnessMap
 
 # Probes estimate every place's gain, and the gains of a shortlist are then worked out exactly.
 _PROBES, _SHORTLIST = 256, 16

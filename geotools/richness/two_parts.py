@@ -15,11 +15,11 @@ from scipy import special
 
 from geotools.core.errors import FitError, InputError
 from geotools.core.threads import slices
-from geotools.latent.fit import Z95
-from geotools.latent.hyper import Array
+from geotools.models.fitted import Z95
+from geotools.models.hyper import Array
 from geotools.richness.confounding import hot_spots
+from geotools.richness.finished_map import RichnessMap
 from geotools.richness.fitting import Settings
-from geotools.richness.mapped import RichnessMap
 from geotools.richness.visits import RESPONSE
 
 Mapper = Callable[[pd.DataFrame, Settings], RichnessMap]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from geotools.core.errors import FitError, InputError, listing
 from geotools.core.rows import Rows
-from geotools.latent.families import (
+from geotools.models.families import (
     Binomial,
     Family,
     NegativeBinomial,
@@ -19,9 +19,9 @@ from geotools.latent.families import (
     Shifted,
     ZeroTruncated,
 )
-from geotools.latent.hyper import Array
-from geotools.latent.splines import Spline
-from geotools.latent.terms import Grouped, Linear, Term
+from geotools.models.hyper import Array
+from geotools.models.splines import Spline
+from geotools.models.terms import Grouped, Linear, Term
 from geotools.richness.fitting import X, Y, covariate_terms, in_fixed_order
 
 RESPONSE = " response"

@@ -11,7 +11,7 @@ from affine import Affine
 
 import geotools
 from geotools.core.errors import InputError
-from geotools.io.legends import NAMED
+from geotools.covariates.read.legends import NAMED
 
 # Four stripes, each 100 m wide and 400 m long.
 STRIPES = np.tile(np.repeat([0, 1, 5, 12], 10), (40, 1)).astype("uint8")

@@ -17,7 +17,8 @@ from hypothesis import strategies as st
 from pyproj import CRS, Proj, Transformer
 
 import geotools
-from geotools.covariates import edges, integrals
+from geotools.covariates import integrals
+from geotools.gis import edges
 
 SINUSOIDAL = "+proj=sinu +R=6371007.181"
 # A raster's CRS and pixel size, and the longitude and latitude of its middle.

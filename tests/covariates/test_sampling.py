@@ -8,8 +8,9 @@ from scipy import ndimage
 
 import geotools
 from geotools.core.errors import InputError
-from geotools.io.rasters import open_raster
-from geotools.specs.common import Located
+from geotools.covariates.sampling import is_classified
+from geotools.declare.common import Located
+from geotools.gis.rasters import open_raster
 
 NOISE = np.random.default_rng(1).standard_normal((6, 200, 200))
 FIELDS = ndimage.gaussian_filter(NOISE, (0, 8, 8))
@@ -32,7 +33,7 @@ SITE = gpd.GeoSeries([shapely.Point(151_000, 199_000)], crs=31370)
 def test_classes_are_told_from_amounts(write_raster, values, are_classes):
     raster = open_raster(write_raster(values.astype(np.float32)), Located())
     points = shapely.points([150_500, 151_500], 199_000)
-    assert raster.holds_classes(points, CRS(31370)) == are_classes
+    assert is_classified(raster, points, CRS(31370)) == are_classes
 
 
 def coloured(path):

@@ -10,8 +10,8 @@ import geotools
 from geotools.invasives.backtest import SCORES, replay
 from geotools.invasives.metrics import Ranking, calibration
 from geotools.invasives.model import Model
-from geotools.invasives.reports import Settings
-from geotools.io.credibility_model import read_model
+from geotools.invasives.read.model_file import read_model
+from geotools.invasives.sightings import Settings
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from geotools.invasives.globe import in_space, metres_per_degree, offsets, over_ground
 from geotools.invasives.moments import moments_within
-from geotools.invasives.search import nearest_earlier
+from geotools.invasives.nearest import nearest_earlier
 from geotools.invasives.season import Season
 
 GEOD = Geod(ellps="WGS84")

@@ -12,7 +12,7 @@ from geotools.invasives import learner, pools
 from geotools.invasives.model import Model
 from geotools.invasives.priors import FORESIGHT, learn_coefficients
 from geotools.invasives.regression import fit_logistic
-from geotools.invasives.reports import Reports, Settings
+from geotools.invasives.sightings import Reports, Settings
 
 CENTRES = np.array([[179.9, -40.0], [-179.7, -40.2]])
 

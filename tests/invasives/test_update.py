@@ -8,8 +8,8 @@ import pyogrio
 import pytest
 
 import geotools
+from geotools.invasives.read.model_file import read_model
 from geotools.invasives.simulation import reports_on
-from geotools.io.credibility_model import read_model
 
 SCORES = ["season_score", "location_score", "credibility", "probability", "rank", "reason"]
 # A process that dies with an update half written: its small cache spills into the file.
@@ -129,7 +129,7 @@ def test_an_output_that_fails_leaves_the_model_whole(model, reports, tmp_path, m
         raise OSError("No space left on device")
 
     before = model.read_bytes()
-    monkeypatch.setattr("geotools.toolbox.outputs.write", full_disk)
+    monkeypatch.setattr("geotools.doors.outputs.write", full_disk)
     with pytest.raises(geotools.InputError, match="No space"):
         geotools.credibility_update(model=model, reports=reports, output=tmp_path / "out.csv")
     assert model.read_bytes() == before

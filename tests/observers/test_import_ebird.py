@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 import geotools
 from geotools.core.errors import InputError
-from geotools.io import delimited
 from geotools.observers.taxa import species_of
-from geotools.tools import import_ebird
+from geotools.observers.tools import import_ebird
+from geotools.tables import delimited
 
 USUAL = {
     "id": ("SAMPLING EVENT IDENTIFIER", "S1"),

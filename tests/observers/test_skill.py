@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import geotools
 from geotools.core.errors import InputError
 from geotools.observers.rates import quartiles
-from geotools.observers.search import median_day
-from geotools.samples.birders import INTERCEPT_SD, LEARNING, SLOPE_SD, simulate_birders
+from geotools.observers.simulation import INTERCEPT_SD, LEARNING, SLOPE_SD, simulate_birders
+from geotools.observers.standard_search import median_day
 
 
 @pytest.fixture(scope="module")

@@ -9,13 +9,13 @@ from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
 import geotools
 from geotools.core.errors import InputError
-from geotools.latent.families import Binomial
-from geotools.latent.model import fit_model
-from geotools.latent.splines import Smooth
-from geotools.latent.terms import Linear
+from geotools.models.families import Binomial
+from geotools.models.model import fit_model
+from geotools.models.splines import Smooth
+from geotools.models.terms import Linear
 from geotools.observers.fitting import PresenceModel
 from geotools.observers.scores import auc, best_threshold, kappa
-from geotools.samples.birders import simulate_birders
+from geotools.observers.simulation import simulate_birders
 
 # Without and with skill, from benchmarks/r/observer_bam.R with mgcv's own estimate of skill.
 MGCV_AUC = {

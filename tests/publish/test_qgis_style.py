@@ -9,8 +9,8 @@ from matplotlib.image import imread
 
 import geotools
 from geotools.core.surface import Surface
-from geotools.io.staging import Staging
-from geotools.io.writing import write
+from geotools.gis.staging import Staging
+from geotools.gis.writing import write
 from geotools.publish import colours
 from geotools.publish.classes import classify
 from geotools.publish.content import Style

@@ -10,13 +10,13 @@ from matplotlib.image import imread
 
 import geotools
 from geotools.core.ground import LOCAL
+from geotools.declare.tool import TOOLS
 from geotools.publish.classes import classify
 from geotools.publish.content import Chart, Listing, Maps, Report, Section, Style
 from geotools.publish.estimates import estimates_table
 from geotools.publish.figures import draw, main_figure
 from geotools.publish.report import render_report
-from geotools.publish.reports.comparison import comparison_report
-from geotools.specs import TOOLS
+from geotools.richness.tools.compare_maps import comparison_report
 
 TOOL = TOOLS["web-map"]
 

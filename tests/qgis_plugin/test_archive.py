@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import geotools
-from geotools.specs.tool import GROUPS
+from geotools.declare.tool import GROUPS
 
 BUILD = Path(__file__).parents[2] / "scripts" / "build_plugin.py"
 # The repository refuses an upload until the release steps have filled these in.

@@ -12,11 +12,10 @@ import pandas as pd
 import pytest
 import rasterio
 
-from geotools.io.writing import EXTENSIONS
-from geotools.samples import examples
-from geotools.specs import TOOLS
-from geotools.specs.tool import GROUPS
-from geotools.toolbox.cli import main
+from geotools.declare.tool import GROUPS, TOOLS
+from geotools.doors.cli import main
+from geotools.doors.samples import examples
+from geotools.gis.writing import EXTENSIONS
 from scripts.qgis_driver import algorithm_id, qgis_parameters
 
 

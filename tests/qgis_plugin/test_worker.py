@@ -4,9 +4,9 @@ import json
 import subprocess
 import sys
 
-from geotools.toolbox.worker import FORMAT
+from geotools.doors.worker import FORMAT
 
-START = "import sys; from geotools.toolbox.worker import main; sys.exit(main())"
+START = "import sys; from geotools.doors.worker import main; sys.exit(main())"
 
 
 def ask(job, version=FORMAT, **arguments):

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import geotools
+from geotools.core.diversity import completeness, evenness_indices
 from geotools.core.errors import InputError
 from geotools.core.ground import WGS84
-from geotools.grids.diversity import completeness, evenness_indices
-from geotools.grids.tally import distinct
+from geotools.records.tally import distinct
 
 PLOT = gpd.GeoDataFrame(
     geometry=[shapely.box(4_000_000, 3_000_000, 4_001_500, 3_001_000)], crs=3035
@@ -275,9 +275,9 @@ def test_blocks_and_pieces_change_nothing(samples, monkeypatch):
         "period": "year",
     }
     whole = geotools.aggregate(**given)
-    monkeypatch.setattr("geotools.grids.tally._RECORDS_PER_BLOCK", 300)
-    monkeypatch.setattr("geotools.io.records.gather._ROWS_PER_PIECE", 500)
-    monkeypatch.setattr("geotools.tools.on_demand.MANY_ROWS", 10)
+    monkeypatch.setattr("geotools.records.tally._RECORDS_PER_BLOCK", 300)
+    monkeypatch.setattr("geotools.records.read.gather._ROWS_PER_PIECE", 500)
+    monkeypatch.setattr("geotools.records.tools.on_demand.MANY_ROWS", 10)
     split = geotools.aggregate(**given)
     assert split.table.equals(whole.table)
     assert split.outputs["visits"].equals(whole.outputs["visits"])

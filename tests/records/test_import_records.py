@@ -7,7 +7,7 @@ import shapely
 
 import geotools
 from geotools.core.errors import InputError
-from geotools.io.tables import read_table
+from geotools.tables.reading import read_table
 
 GBIF_ROW = {
     "locality": 'the "old pond',
@@ -308,7 +308,7 @@ def test_a_belgian_spreadsheet_gives_the_clean_files_records(saved, tmp_path):
 
 def test_batches_give_the_result_of_one_read(samples, monkeypatch):
     whole = geotools.import_records(samples / "moss_records.csv").table
-    monkeypatch.setattr("geotools.io.delimited.CHUNK_BYTES", 20_000)
+    monkeypatch.setattr("geotools.tables.delimited.CHUNK_BYTES", 20_000)
     assert geotools.import_records(samples / "moss_records.csv").table.equals(whole)
 
 
@@ -339,7 +339,7 @@ def test_writing_in_pieces_gives_the_same_files(gbif, tmp_path, monkeypatch, suf
         return [table, *(read_table(file, kind).frame for kind, file in files.items())]
 
     whole = written("whole")
-    monkeypatch.setattr("geotools.tools.import_records.MANY_ROWS", 2)
+    monkeypatch.setattr("geotools.records.tools.import_records.MANY_ROWS", 2)
     assert [len(frame) for frame in whole] == [6, 6, 2 * absent]
     for pieced, expected in zip(written("pieces"), whole, strict=True):
         pd.testing.assert_frame_equal(pieced, expected)

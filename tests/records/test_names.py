@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geotools.io.records.observers import members
-from geotools.io.records.species import species_name, species_names
+from geotools.records.read.observers import members
+from geotools.records.read.species import species_name, species_names
 
 
 @pytest.mark.parametrize(

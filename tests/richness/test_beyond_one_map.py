@@ -64,10 +64,10 @@ def test_fusion_is_on_the_surveys_scale_and_beats_it():
 
 @pytest.mark.parametrize(("probes", "share_of_best"), [(256, 0.99), (64, 0.9)])
 def test_priority_is_the_literal_greedy_choice(monkeypatch, probes, share_of_best):
-    from geotools.latent.covariance import JointCovariance
+    from geotools.models.covariance import JointCovariance
     from geotools.richness.priority import choose_sites
-    from geotools.specs.richness import SurveyPriority
-    from geotools.tools.richness_map import fitted_map
+    from geotools.richness.spec import SurveyPriority
+    from geotools.richness.tools.richness_map import fitted_map
 
     monkeypatch.setattr("geotools.richness.priority._PROBES", probes)
     visits = visits_to(CELLS.query("x < 10000"), 4, 200)

@@ -247,7 +247,7 @@ class TestLgcp:
             geotools.lgcp(cells=self.cells.assign(n=[first] + [0] * 675), count="n")
 
     def test_too_many_cells_are_refused_with_a_coarser_grid(self, monkeypatch):
-        monkeypatch.setattr("geotools.latent.fields.term.MOST_SITES", {"lattice": 100})
+        monkeypatch.setattr("geotools.models.fields.term.MOST_SITES", {"lattice": 100})
         with pytest.raises(InputError, match="cells are 3 times as wide"):
             geotools.lgcp(cells=self.cells, count="n")
 

@@ -6,9 +6,9 @@ import pytest
 from scipy import special
 
 import geotools
+from geotools.richness.spec import RichnessMap
+from geotools.richness.tools.richness_map import fitted_map
 from geotools.richness.two_parts import _interval
-from geotools.specs.richness import RichnessMap
-from geotools.tools.richness_map import fitted_map
 from tests.simulated import landscape, verdicts, visits_to
 
 CELLS = landscape(3, side=28)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import geotools
-from geotools.samples import reef
+from geotools.video import sample as reef
 
 BOX = ["left", "top", "right", "bottom"]
 TRUTH = pd.DataFrame(

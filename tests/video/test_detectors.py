@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import geotools
-from geotools.io.detectors import json_stream
-from geotools.io.detectors.json_stream import stream_json
-from geotools.specs import video as specs
+from geotools.video import spec as specs
+from geotools.video.read import json_stream
+from geotools.video.read.json_stream import stream_json
 
 BBOX = [0.1, 0.1, 0.2, 0.2]
 LION = "id;mammalia;carnivora;felidae;panthera;leo;lion"

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import geotools
-from geotools.samples import reef
-from geotools.toolbox.cli import main
+from geotools.doors.cli import main
+from geotools.video import sample as reef
 
 BOXES = pd.DataFrame(
     [

@@ -8,11 +8,10 @@ from fnmatch import fnmatchcase
 import geopandas as gpd
 import pandas as pd
 
+from geotools.declare.tool import TOOLS, Column, Tool
 from geotools.publish.content import Style
-from geotools.publish.webmap.giveaways import Places
+from geotools.publish.webmap.location_privacy import Places
 from geotools.publish.wording import in_visits_of
-from geotools.specs import TOOLS
-from geotools.specs.tool import Column, Tool
 
 # Words that mark a number as a person's, an identifier or a position.
 _PERSONAL = re.compile(

@@ -13,7 +13,7 @@ from geotools.publish.content import MapLayer, Style
 from geotools.publish.shapes import POINT, Paths, flatten
 from geotools.publish.webmap.columns import Choice, choose_columns
 from geotools.publish.webmap.generalise import in_cells, suitable_cell_size
-from geotools.publish.webmap.giveaways import round_features
+from geotools.publish.webmap.location_privacy import round_features
 from geotools.publish.wording import is_quantity, length_text, value_text
 
 # The tools' main answers, which a map opens on in this order of preference.

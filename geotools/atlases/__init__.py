@@ -1,0 +1,1 @@
+"""The atlas, which spans the subjects from records to maps."""

@@ -1,0 +1,1 @@
+"""Read features, and the legends of land-cover rasters."""

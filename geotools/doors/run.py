@@ -1,0 +1,64 @@
+"""Run one tool: check its options, do its work, and write what was asked for."""
+
+import logging
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from geotools.core.parallel import placed
+from geotools.core.version import SUMMARY_FORMAT, __version__
+from geotools.declare.common import Split
+from geotools.declare.tool import Tool
+from geotools.doors.outputs import check_outputs, write_outputs
+from geotools.doors.summary import json_ready
+from geotools.doors.values import parse_options
+from geotools.publish.result import Result
+
+log = logging.getLogger(__name__)
+
+
+def run_tool(tool: Tool, given: Mapping[str, Any]) -> Result:
+    """Run a tool on options as any door gives them."""
+    options = parse_options(tool, given)
+    check_outputs(tool, options)
+    work = import_module(tool.module).run
+    with placed(*((options.jobs, options.scheduler) if isinstance(options, Split) else (1, None))):
+        result: Result = work(options)
+        result.tool = tool
+        result.summary = json_ready(
+            {
+                "format": SUMMARY_FORMAT,
+                "tool": tool.name,
+                "version": __version__,
+                "parameters": {p.name: _shown(getattr(options, p.name)) for p in tool.parameters},
+                "rows": result.rows.as_dict(),
+                **result.summary,
+                "checks": result.checks,
+                "notes": result.notes,
+            }
+        )
+        write_outputs(tool, options, result)
+    _tell(result)
+    return result
+
+
+def _shown(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_shown(item) for item in value]
+    if value is None or isinstance(value, str | float | int | Path):
+        return value
+    return f"<{type(value).__name__} in memory>"
+
+
+def _tell(result: Result) -> None:
+    rows = result.rows
+    if rows.dropped:
+        log.info(
+            "Used %s of %s rows. Left out: %s.", f"{rows.used:,}", f"{rows.read:,}", rows.reasons()
+        )
+    for note in result.notes:
+        log.info(note)
+    for check in result.checks:
+        if check.verdict != "pass":
+            log.warning("Check %s (%s): %s", check.name, check.verdict, check.message)

@@ -1,0 +1,1 @@
+"""Layers and rasters, in and out."""

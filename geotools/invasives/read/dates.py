@@ -1,0 +1,86 @@
+"""The three dates of a public report. A junk date is emptied and flagged; its report is kept."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from geotools.core.errors import InputError
+from geotools.invasives.read.columns import find_filled
+from geotools.invasives.sightings import Reports, as_days
+from geotools.invasives.spec import ReportInput
+from geotools.tables.table import Table
+
+Days = NDArray[np.float32]
+
+_DETECTION = (
+    *("detection date", "date detected", "detected", "observation date", "date observed"),
+    *("observed on", "sighting date", "eventDate", "date"),
+)
+_SUBMISSION = (
+    *("submission date", "date submitted", "submitted", "report date", "date reported"),
+    *("reported", "created at", "timestamp"),
+)
+_VERDICT = ("verdict date", "date verified", "verification date", "dateIdentified")
+# Spreadsheets and databases write an empty date as a day in 1899, 1900, 1904 or 1970.
+_EARLIEST, _LATEST = as_days(["1971-01-01", "2100-01-01"])
+_LONGEST_SPAN = 31
+_FLAGS = (
+    "no usable date",
+    "no usable detection date: submission date used",
+    "no usable submission date: detection date used",
+    "detected after it was submitted",
+)
+
+
+@dataclass(frozen=True)
+class DateColumns:
+    detected: str | None
+    submitted: str | None
+    decided: str | None
+
+    @classmethod
+    def find(cls, table: Table, options: ReportInput) -> "DateColumns":
+        return cls(
+            find_filled(table, _DETECTION, options.date_field),
+            find_filled(table, _SUBMISSION, options.submission_field),
+            find_filled(table, _VERDICT, options.verdict_date_field),
+        )
+
+    def read(self, table: Table, date_format: str | None) -> tuple[Days, Days, Days]:
+        """Return the days of detection, submission and verdict; NaN where there is none to use."""
+        detected, submitted, decided = (
+            _days(table, column, date_format)
+            for column in (self.detected or self.submitted, self.submitted, self.decided)
+        )
+        detected[detected > submitted + 365] = np.nan
+        return detected, submitted, decided
+
+    def flags(self, reports: Reports) -> pd.Categorical:
+        """Return what is wrong with each report's dates, if anything."""
+        # A day's grace, for the two dates may be in different time zones.
+        early = reports.detected > reports.submitted + 1
+        unsent = np.isnan(reports.submitted) & (self.submitted is not None)
+        faults = [np.isnan(reports.seen), np.isnan(reports.detected), unsent, early]
+        return pd.Categorical.from_codes(np.select(faults, range(len(faults)), -1), _FLAGS)
+
+
+def parse_day(text: str | None, option: str) -> float | None:
+    """Return the day that an option names."""
+    if text is None:
+        return None
+    try:
+        return float(as_days(datetime.fromisoformat(text.strip()).date()))
+    except ValueError:
+        raise InputError(f"{option} must be a date such as 2019-01-31; got {text!r}.") from None
+
+
+def _days(table: Table, column: str | None, date_format: str | None) -> Days:
+    if column is None:
+        return np.full(len(table), np.nan, dtype=np.float32)
+    dates = table.dates(column, date_format)
+    start, end = as_days(dates["start"]), as_days(dates["end"])
+    usable = (start >= _EARLIEST) & (end < _LATEST) & (end - start < _LONGEST_SPAN)
+    return np.where(usable, (start + end) // 2, np.nan).astype(np.float32)

@@ -1,0 +1,146 @@
+"""The saved credibility model: an SQLite file that is also a GeoPackage of plain tables.
+
+It holds the settings, the cluster centres and the reports. All else is fitted again on reading,
+so the file cannot disagree with itself.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from geotools.core.errors import InputError
+from geotools.declare.param import Source
+from geotools.invasives.model import Model
+from geotools.invasives.read.scheme import Scheme
+from geotools.invasives.sightings import Reports, Settings, keys_of
+
+FORMAT_VERSION = 1
+_DAYS = ("detected", "submitted", "decided")
+_SCHEMA = """
+PRAGMA application_id = 0x47504B47;
+PRAGMA user_version = 10200;
+CREATE TABLE gpkg_spatial_ref_sys (
+    srs_name TEXT NOT NULL, srs_id INTEGER PRIMARY KEY, organization TEXT NOT NULL,
+    organization_coordsys_id INTEGER NOT NULL, definition TEXT NOT NULL, description TEXT);
+CREATE TABLE gpkg_contents (
+    table_name TEXT PRIMARY KEY, data_type TEXT NOT NULL, identifier TEXT UNIQUE, description TEXT,
+    last_change DATETIME, min_x DOUBLE, min_y DOUBLE, max_x DOUBLE, max_y DOUBLE, srs_id INTEGER);
+CREATE TABLE gpkg_geometry_columns (
+    table_name TEXT, column_name TEXT, geometry_type_name TEXT, srs_id INTEGER,
+    z TINYINT, m TINYINT);
+INSERT INTO gpkg_contents (table_name, data_type)
+    VALUES ('reports', 'attributes'), ('centres', 'attributes');
+CREATE TABLE credibility_model (
+    format_version INTEGER NOT NULL, settings TEXT NOT NULL, scheme TEXT NOT NULL);
+CREATE TABLE centres (fid INTEGER PRIMARY KEY, longitude REAL NOT NULL, latitude REAL NOT NULL);
+CREATE TABLE reports (
+    fid INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,
+    longitude REAL NOT NULL, latitude REAL NOT NULL,
+    detected INTEGER, submitted INTEGER, decided INTEGER,
+    verdict INTEGER NOT NULL CHECK (verdict IN (-1, 0, 1)));
+"""
+
+
+@dataclass(frozen=True, repr=False)
+class SavedModel:
+    """A model with its reports' ids and how their tables are written. Call it to write it."""
+
+    model: Model
+    ids: pd.Series
+    scheme: Scheme
+
+    def __call__(self, path: Path) -> None:
+        with _transaction(path, "rwc") as database:
+            database.executescript(_SCHEMA)
+            header = FORMAT_VERSION, _as_json(self.model.settings), _as_json(self.scheme)
+            database.execute("INSERT INTO credibility_model VALUES (?, ?, ?)", header)
+            centres = self.model.hives.centres.tolist()
+            database.executemany("INSERT INTO centres VALUES (NULL, ?, ?)", centres)
+            _put(database, self.ids, self.model.reports)
+
+
+def amend_model(path: Path, ids: pd.Series, reports: Reports, scheme: Scheme) -> None:
+    """Put reports and their scheme into a model's file: all of them, or if interrupted none."""
+    with _transaction(path, "rw") as database:
+        _put(database, ids, reports)
+        database.execute(
+            "UPDATE credibility_model SET scheme = ?1 WHERE scheme != ?1",
+            [_as_json(scheme)],
+        )
+
+
+def read_model(source: Source) -> SavedModel:
+    """Return the model in a file, or in a result of ``credibility`` or ``credibility_update``."""
+    if isinstance(source, Path):
+        return _read_file(source)
+    for candidate in (source, *getattr(source, "outputs", {}).values()):
+        if isinstance(candidate, SavedModel):
+            return candidate
+    raise InputError("--model is a model's file, or a result of credibility or credibility_update.")
+
+
+def _read_file(path: Path) -> SavedModel:
+    if not path.is_file():
+        raise InputError(f"{path} does not exist. Save a model with 'credibility --model'.")
+    try:
+        # Opened for writing where the file allows, so that SQLite can undo an interrupted update.
+        with _transaction(path, "rw") as database:
+            database.execute("BEGIN")
+            settings, scheme = _read_header(database, path)
+            centres = database.execute("SELECT longitude, latitude FROM centres").fetchall()
+            parts = pd.read_sql("SELECT * FROM reports", database, chunksize=100_000)
+            frame = pd.concat(parts, ignore_index=True)
+        ids = frame["id"].astype("str")
+        days = {name: frame[name].to_numpy(np.float32) for name in _DAYS}
+        degrees = np.ascontiguousarray(frame[["longitude", "latitude"]], dtype=float)
+        verdict = frame["verdict"].to_numpy(np.int8)
+        reports = Reports(keys_of(ids), degrees, verdict=verdict, **days)
+        model = Model.fit(reports, np.array(centres, dtype=float).reshape(-1, 2), settings)
+    except InputError:
+        raise
+    except (ValueError, TypeError, KeyError, pd.errors.DatabaseError) as error:
+        raise InputError(f"{path} is damaged ({error}). Fit the model again.") from None
+    return SavedModel(model, ids, scheme)
+
+
+def _read_header(database: sqlite3.Connection, path: Path) -> tuple[Settings, Scheme]:
+    (version,) = database.execute("SELECT format_version FROM credibility_model").fetchone()
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has model format {version}, and this geotools reads format {FORMAT_VERSION}. "
+            "Use the geotools that wrote it, or fit the model again."
+        )
+    query = "SELECT settings, scheme FROM credibility_model"
+    settings, scheme = map(json.loads, database.execute(query).fetchone())
+    return Settings(**settings), Scheme(**scheme)
+
+
+def _as_json(part: Settings | Scheme) -> str:
+    return json.dumps(asdict(part))
+
+
+def _put(database: sqlite3.Connection, ids: pd.Series, reports: Reports) -> None:
+    # SQLite stores NaN as NULL.
+    numbers = np.c_[reports.degrees, reports.detected, reports.submitted, reports.decided]
+    rows = zip(ids, *(map(float, column) for column in (*numbers.T, reports.verdict)), strict=True)
+    database.executemany("INSERT OR REPLACE INTO reports VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+@contextmanager
+def _transaction(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
+    try:
+        address = f"{path.resolve().as_uri()}?mode={mode}"
+        with closing(sqlite3.connect(address, uri=True)) as database, database:
+            yield database
+    except sqlite3.Error as error:
+        raise InputError(
+            f"{path.name} cannot be used as a credibility model ({error}). It must be a file from "
+            "'credibility --model' that no other program has locked; to update one that is "
+            "read-only, add --updated."
+        ) from None

@@ -1,0 +1,24 @@
+"""``credibility``: fit a model to the reports, and score and rank them."""
+
+from geotools.core.blas import one_thread
+from geotools.invasives.checks import stray_check
+from geotools.invasives.clusters import find_clusters
+from geotools.invasives.model import Model
+from geotools.invasives.read.model_file import SavedModel
+from geotools.invasives.spec import Credibility
+from geotools.invasives.tools.model_inputs import cluster_notes, read_for_fitting
+from geotools.invasives.tools.triage_result import triage_result
+from geotools.publish.result import Result
+
+
+@one_thread
+def run(options: Credibility) -> Result:
+    source, settings = read_for_fitting(options)
+    clusters = find_clusters(source.reports, settings, options.clusters, options.seed)
+    model = Model.fit(source.reports, clusters.centres, settings)
+    saved = SavedModel(model, source.ids, source.scheme)
+    result = triage_result(options, source, saved)
+    result.outputs["model"] = saved
+    result.checks.append(stray_check(source.reports))
+    result.notes += cluster_notes(options, clusters)
+    return result

@@ -1,1 +1,0 @@
-"""Reading and writing: tables, layers, rasters, and one module per outside format."""

@@ -1,0 +1,1 @@
+"""Any layer as a web map."""

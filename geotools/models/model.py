@@ -1,0 +1,199 @@
+"""Fit a latent Gaussian model: the engine's one way in."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from operator import attrgetter
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from geotools.core.blas import one_thread
+from geotools.core.errors import FitError
+from geotools.models.design import Design
+from geotools.models.families import Family
+from geotools.models.fitted import Fit
+from geotools.models.hyper import NIL_VARIANCE, Array
+from geotools.models.laplace import Laplace, Problem
+from geotools.models.optimise import NOT_CONVERGED, maximise, measured_curvature, settled
+from geotools.models.propagation import Propagation, is_misled
+from geotools.models.sources import Source, Sources
+from geotools.models.terms import Term
+
+# What may be left of the log likelihood: 0.004 and 0.045 standard errors of any parameter.
+_FINE, _COARSE = 1e-5, 1e-3
+
+
+def fit_model(
+    frame: pd.DataFrame,
+    response: ArrayLike,
+    family: Family,
+    terms: Sequence[Term],
+    offset: ArrayLike | None = None,
+    nugget: bool = False,
+) -> Fit:
+    """Fit counts by maximum likelihood under the Laplace approximation. An intercept is implied.
+
+    Standard errors come from the likelihood's Hessian, which costs a gradient for each parameter.
+    Raises ``FitError`` if the fit does not converge.
+    """
+    return fit_sources(frame, response, [Source(slice(None), family, nugget)], terms, offset)
+
+
+@one_thread
+def fit_sources(
+    frame: pd.DataFrame,
+    response: ArrayLike,
+    sources: Sequence[Source],
+    terms: Sequence[Term],
+    offset: ArrayLike | None = None,
+    conditional: bool = False,
+    exact_nugget: bool = False,
+) -> Fit:
+    """As ``fit_model``, for runs of rows that differ in family or nugget.
+
+    With ``conditional``, the coefficients' standard errors are those given the variances and
+    scales, as in mgcv, and cost no gradients of their own.
+    """
+    y = np.asarray(response, dtype=float)
+    offset = np.zeros(len(y)) if offset is None else np.asarray(offset, dtype=float)
+    problem = _posed(Design(terms, frame), y, offset, Sources(sources, exact_nugget))
+    with _converging():
+        return _refined(_best_top(problem), conditional)
+
+
+@one_thread
+def fit_design(
+    design: Design,
+    y: Array,
+    family: Family,
+    coefficients: ArrayLike,
+    log_hypers: ArrayLike = (),
+    tolerance: float = _COARSE,
+) -> Fit:
+    """As ``fit_model``, but quicker, on matrices that many responses may share.
+
+    Standard errors come from the average information, which is as good as the Hessian when the
+    counts pin each random effect down well.
+    The search starts from guesses of the first coefficients of ``design.free.matrix`` and the
+    first hyperparameters, and ends when less than ``tolerance`` of log likelihood is to gain.
+    """
+    problem = _posed(design, y, np.zeros(len(y)), Sources([Source(slice(None), family)]))
+    with _converging():
+        top = maximise(Laplace(problem, _start(problem, coefficients, log_hypers)), tolerance)
+        return Fit(top, top.information)
+
+
+@one_thread
+def with_exact_nugget(fit: Fit) -> Fit:
+    """Fit again with the nugget integrated by quadrature, where Laplace's method errs most."""
+    old = fit.problem
+    if isinstance(fit.top, Propagation):
+        return fit
+    exact = Sources(old.likelihood.sources, exact_nugget=True)
+    problem = Problem(old.design, old.y, old.offset, exact, old.held)
+    with _converging():
+        return _refined(maximise(Laplace(problem, fit.top.parameters), _COARSE))
+
+
+@one_thread
+def with_held(fit: Fit, name: str, value: float) -> Fit:
+    """Fit again with one hyperparameter held at a value."""
+    old = fit.problem
+    problem = Problem(old.design, old.y, old.offset, old.likelihood, old.held | {name: value})
+    with _converging():
+        return _refined(_best_top(problem))
+
+
+def _posed(design: Design, y: Array, offset: Array, likelihood: Sources) -> Problem:
+    if not y.any():
+        raise FitError("There is nothing to model: no row has a count above 0.")
+    problem = Problem(design, y, offset, likelihood)
+    if len(y) <= problem.size:
+        raise FitError(
+            f"{len(y)} rows are too few for a model with {problem.size} parameters. "
+            "Add data, or use fewer covariates."
+        )
+    return problem
+
+
+def _best_top(problem: Problem) -> Laplace:
+    family = problem.likelihood.sources[0].family
+    level = family.link(problem.y.mean()) - np.log(np.exp(problem.offset).mean())
+    start = _start(problem, [level], [])
+    top = maximise(Laplace(problem, start), _COARSE)
+    if not is_misled(top):
+        best = _best_of_restarts(top)
+        if best is top or not is_misled(best):
+            return best
+    return _best_of_restarts(maximise(Propagation(problem, start), _COARSE))
+
+
+def _start(problem: Problem, coefficients: ArrayLike, log_hypers: ArrayLike) -> Array:
+    free, hypers = np.zeros(problem.free), np.log([hyper.start for hyper in problem.hypers])
+    free[: np.size(coefficients)] = coefficients
+    hypers[: np.size(log_hypers)] = log_hypers
+    return np.concatenate([free, hypers])
+
+
+@contextmanager
+def _converging() -> Iterator[None]:
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except np.linalg.LinAlgError as error:
+        raise FitError(NOT_CONVERGED) from error
+
+
+def _refined(top: Laplace, conditional: bool = False) -> Fit:
+    """Measure the curvature, and climb with it while it shows that there is more to gain."""
+    problem = top.problem
+    for _ in range(5):
+        curvature = measured_curvature(top, range(problem.free if conditional else 0, problem.size))
+        kept = settled(top, curvature)
+        guide = np.where(np.outer(kept, kept), curvature, np.diag(top.information.diagonal()))
+        if np.linalg.eigvalsh(guide)[0] < -1e-9:
+            guide = top.information
+        higher = maximise(top, _FINE, guide)
+        if higher.value - top.value < 2 * _COARSE:
+            return Fit(higher, curvature, conditional)
+        top = higher
+    raise FitError(NOT_CONVERGED)
+
+
+def _best_of_restarts(top: Laplace) -> Laplace:
+    """Try other scales for a weak field, whose likelihood can have more than one peak."""
+    best = max(_peaks(top), key=attrgetter("value"))
+    return best if best is top else maximise(best, _COARSE)
+
+
+def _peaks(top: Laplace) -> Iterator[Laplace]:
+    yield top
+    for start, field in _other_starts(top):
+        futile = partial(_has_no_new_peak, top, field)
+        with suppress(FitError, np.linalg.LinAlgError):
+            yield maximise(type(top)(top.problem, start), 10 * _COARSE, futile=futile)
+
+
+def _has_no_new_peak(top: Laplace, field: list[int], parameters: Array) -> bool:
+    """Tell whether a field's variance and scale are back at the known top, or it has faded away."""
+    is_back = np.abs(parameters - top.parameters)[field].max() < 0.3
+    return bool(is_back or parameters[field[0]] < np.log(NIL_VARIANCE))
+
+
+def _other_starts(top: Laplace) -> Iterator[tuple[Array, list[int]]]:
+    """Yield each start, with the places of the variance and scale that it changes."""
+    problem = top.problem
+    errors = np.sqrt(np.linalg.inv(top.information + 1e-6 * np.eye(problem.size)).diagonal())
+    for effect in problem.design.effects:
+        if len(effect.hypers) < 2 or effect.hypers[1].name in problem.held:
+            continue
+        variance, scale = (problem.index(hyper.name) for hyper in effect.hypers)
+        if max(errors[variance], errors[scale]) < 0.45:
+            continue
+        for other in np.log([effect.hypers[1].lower * 6, effect.hypers[1].upper / 20]):
+            if abs(other - top.parameters[scale]) > 0.7 or errors[variance] > 2:
+                start = top.parameters.copy()
+                start[variance], start[scale] = max(start[variance], np.log(0.03)), other
+                yield start, [variance, scale]

@@ -1,0 +1,139 @@
+"""Maximise the Laplace likelihood, and measure its curvature at the top."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+import numpy as np
+
+from geotools.core.errors import FitError
+from geotools.core.progress import track
+from geotools.models.hyper import Array
+from geotools.models.laplace import Laplace, Problem
+
+_MOST_STEPS = 80
+# No variance or scale changes by more than e to this power in one step.
+_LONGEST_STEP = 2.0
+# A parameter whose log has a larger standard error than this is not settled by the data.
+_LOOSEST = 5.0
+
+NOT_CONVERGED = (
+    "The model did not converge. The data may be too few for it: try fewer covariates, or a "
+    "simpler model."
+)
+
+
+def maximise(
+    current: Laplace,
+    tolerance: float,
+    curvature: Array | None = None,
+    futile: Callable[[Array], bool] | None = None,
+) -> Laplace:
+    """Return the approximation from which less than ``tolerance`` of log likelihood is to gain.
+
+    Steps follow the average information, or a given curvature, corrected by the latest secants.
+    The search also ends at parameters that are ``futile``.
+    """
+    secants: deque[tuple[Array, Array]] = deque(maxlen=current.problem.size)
+    for _ in track(iter(range(_MOST_STEPS)), "Fitting the model"):
+        guide = _with_secants(current.information if curvature is None else curvature, secants)
+        step = bounded_step(current.problem, current.parameters, current.gradient, guide)
+        if current.gradient @ step - step @ guide @ step / 2 < tolerance:
+            return current
+        better = _line_search(current, step, tolerance)
+        if better is None:
+            if secants:
+                secants.clear()
+                continue
+            # Rounding hides gains this small in a large model.
+            if current.gradient @ step < 0.02:
+                return current
+            break
+        if futile and futile(better.parameters):
+            return better
+        moved = better.parameters - current.parameters
+        if np.abs(moved).max() > 0.9:
+            # Curvature measured over a long step, or before one, misleads.
+            secants.clear()
+        else:
+            secants.append((moved, current.gradient - better.gradient))
+        current = better
+    raise FitError(NOT_CONVERGED)
+
+
+def _with_secants(curvature: Array, secants: Iterable[tuple[Array, Array]]) -> Array:
+    """Apply BFGS updates."""
+    for moved, change in secants:
+        expected = curvature @ moved
+        if moved @ change > 0.02 * (moved @ expected) > 0:
+            curvature = (
+                curvature
+                + np.outer(change, change) / (moved @ change)
+                - np.outer(expected, expected) / (moved @ expected)
+            )
+    return curvature
+
+
+def bounds(problem: Problem) -> tuple[Array, Array]:
+    unbounded = np.full(problem.free, np.inf)
+    lower, upper = np.log([[h.lower for h in problem.hypers], [h.upper for h in problem.hypers]])
+    return np.concatenate([-unbounded, lower]), np.concatenate([unbounded, upper])
+
+
+def bounded_step(problem: Problem, parameters: Array, gradient: Array, curvature: Array) -> Array:
+    """Return Newton's step, damped in each parameter that would go too far or out of bounds."""
+    lower, upper = bounds(problem)
+    room_down = np.maximum(lower - parameters, -_LONGEST_STEP)
+    room_up = np.minimum(upper - parameters, _LONGEST_STEP)
+    damping = np.full(problem.size, 1e-9)
+    for _ in range(60):
+        step = np.linalg.solve(curvature + np.diag(damping), gradient)
+        allowed = np.clip(step, room_down, room_up)
+        too_far = np.abs(step - allowed) > 1e-6
+        if not too_far.any():
+            break
+        damping[too_far] = 2 * damping[too_far] + np.abs(gradient[too_far]) / 8 + 1e-6
+    return allowed
+
+
+def _line_search(current: Laplace, step: Array, tolerance: float) -> Laplace | None:
+    for length in (1, 0.4, 0.1, 0.02):
+        with suppress(np.linalg.LinAlgError):
+            tried = current.moved_to(current.parameters + length * step)
+            if tried.value > current.value - tolerance / 100:
+                return tried
+    return None
+
+
+def settled(top: Laplace, curvature: Array) -> np.ndarray:
+    """Return which parameters the data settle: not at a bound, and not on a flat ridge."""
+    lower, upper = bounds(top.problem)
+    inside = (top.parameters > lower + 0.01) & (top.parameters < upper - 0.01)
+    inside &= curvature.diagonal() > _LOOSEST**-2
+    inside[: top.problem.free] = True
+    while (loose := np.flatnonzero(inside)[top.problem.free :]).size:
+        free = np.arange(top.problem.free)
+        through_free = np.linalg.solve(
+            curvature[np.ix_(free, free)], curvature[np.ix_(free, loose)]
+        )
+        profile = curvature[np.ix_(loose, loose)] - curvature[np.ix_(loose, free)] @ through_free
+        sizes, directions = np.linalg.eigh(profile)
+        if sizes[0] > _LOOSEST**-2:
+            break
+        inside[loose[np.abs(directions[:, 0]).argmax()]] = False
+    return inside
+
+
+def measured_curvature(top: Laplace, columns: Iterable[int]) -> Array:
+    """Return minus the Hessian: in these columns from differences of the exact gradient."""
+    curvature = top.information.copy()
+    measured = list(columns)
+    changes = np.zeros((top.problem.size, len(measured)))
+    for place, column in enumerate(track(measured, "Measuring the uncertainty")):
+        nudge = 0.02 / np.sqrt(max(curvature[column, column], 4.0))
+        parameters = top.parameters.copy()
+        parameters[column] += nudge
+        changes[:, place] = (top.gradient - top.moved_to(parameters).gradient) / nudge
+    curvature[:, measured] = changes
+    curvature[measured, :] = changes.T
+    return (curvature + curvature.T) / 2

@@ -1,0 +1,1 @@
+"""Read checklists: eBird downloads, and the tables of any other scheme."""

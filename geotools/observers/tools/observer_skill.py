@@ -1,0 +1,273 @@
+"""observer-skill: each observer's SAC index, by region."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from geotools.models.families import NegativeBinomial, Poisson
+from geotools.observers.read.checklists import as_given, read_checklists, read_searches
+from geotools.observers.selection import (
+    by_region,
+    of_region,
+    regional_checks,
+    regional_notes,
+    regional_summary,
+    stacked,
+    usable_searches,
+)
+from geotools.observers.skill import Skill, estimate_skill
+from geotools.observers.spec import ObserverSkill
+from geotools.observers.standard_search import standard_day
+from geotools.publish.colours import ACCENT, CATEGORIES, INK, MUTED, RULE, along
+from geotools.publish.content import Block, Chart, Listing, Report, Section
+from geotools.publish.estimates import estimates_table
+from geotools.publish.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FAMILIES = {"poisson": Poisson, "negative-binomial": NegativeBinomial}
+_QUARTILE_COLOURS = {1: CATEGORIES[1], 2: MUTED, 3: MUTED, 4: CATEGORIES[0]}
+_BANDS = {"Lowest quartile": [1], "Middle quartiles": [2, 3], "Highest quartile": [4]}
+_LISTED = 20
+_HEADINGS = {
+    "name": "Observer",
+    "sac_index": "SAC index",
+    "lower": "Lower 95%",
+    "upper": "Upper 95%",
+    "quartile": "Quartile",
+    "distinct": "Distinct from the mean",
+    "checklists": "Checklists",
+}
+
+
+def run(options: ObserverSkill) -> Result:
+    day = standard_day(options.standard_date)
+    table, lists = read_checklists(options, needs_ids=False)
+    rows, notes = table.rows(), list[str]()
+    used = usable_searches(lists.join(read_searches(table, options)), options, rows)
+    estimate = partial(estimate_skill, day=day, family=_FAMILIES[options.family]())
+    skills = _with_pseudonyms(by_region(estimate, used, rows, notes))
+    observers = stacked({region: skill.observers for region, skill in skills.items()})
+    outputs = {"curves": stacked({region: skill.curves for region, skill in skills.items()})}
+    if options.scored is not None:
+        outputs["scored"] = table.with_columns(_scores(lists, observers), options.prefix)
+    for frame in (observers, outputs["curves"]):
+        frame["observer"] = as_given(frame["observer"], table, options)
+    return Result(
+        observers,
+        rows,
+        partial(skill_report, skills, used, options),
+        regional_summary({region: _summary(skill) for region, skill in skills.items()}),
+        regional_checks({region: skill.checks for region, skill in skills.items()}),
+        notes + regional_notes({region: skill.notes for region, skill in skills.items()}),
+        outputs,
+    )
+
+
+def _with_pseudonyms(skills: dict[str, Skill]) -> dict[str, Skill]:
+    """Number people by their index, which the report shows anyway; by id would hint at names."""
+    named, earlier = {}, 0
+    for region, skill in skills.items():
+        rank = skill.observers["sac_index"].rank(method="first", ascending=False).astype(int)
+        observers = skill.observers.assign(pseudonym="Observer " + (earlier + rank).astype("str"))
+        named[region] = replace(skill, observers=observers)
+        earlier += len(observers)
+    return named
+
+
+def _scores(lists: pd.DataFrame, observers: pd.DataFrame) -> pd.DataFrame:
+    keys = [key for key in ("region", "observer") if key in observers]
+    scores = lists[keys].merge(observers, how="left", on=keys)
+    return pd.DataFrame(
+        {
+            "sac_index": scores["sac_index"],
+            "log_sac_index": np.log(scores["sac_index"]),
+            "quartile": scores["quartile"].astype("Int64"),
+        }
+    )
+
+
+def _summary(skill: Skill) -> dict:
+    return {
+        "observers": len(skill.observers),
+        "distinct_observers": int(skill.observers["distinct"].sum()),
+        "mean_index": skill.observers["sac_index"].mean(),
+        "standard_search": skill.search.summary(),
+        "coefficients": skill.coefficients,
+        "hyperparameters": skill.hyperparameters,
+        "log_likelihood": skill.log_likelihood,
+        "learning_curve": skill.learning,
+    }
+
+
+def skill_report(skills: dict[str, Skill], lists: pd.DataFrame, options: ObserverSkill) -> Report:
+    sections = []
+    for region, skill in skills.items():
+        people = skill.observers.assign(
+            name=skill.observers["observer" if options.show_names else "pseudonym"]
+        )
+        parts: dict[str, list[Block]] = {
+            "Observers": _observers(people),
+            "Accumulation curves": _curves(skill, people, lists[lists["region"] == region]),
+            "The model": [
+                Listing(
+                    "Effects on the log of the species count.", estimates_table(skill.coefficients)
+                ),
+                Listing("Variances on the log scale.", estimates_table(skill.hyperparameters)),
+            ],
+        }
+        sections += [Section(of_region(region, title), blocks) for title, blocks in parts.items()]
+    totals = pd.DataFrame(
+        [
+            (region, len(s.observers), s.observers["checklists"].sum())
+            for region, s in skills.items()
+        ],
+        columns=["Region", "Observers", "Checklists"],
+    )
+    return Report(
+        [of_region(region, _answer(skill)) for region, skill in skills.items()],
+        sections,
+        caution="These scores are about people, and most rest on few checklists. One who is "
+        "not marked as distinct cannot be told from the average, whatever their quartile.",
+        opening=[Listing("Each region has its own model.", totals)] if len(skills) > 1 else [],
+        methods=_methods(skills, options),
+    )
+
+
+def _answer(skill: Skill) -> str:
+    people = skill.observers
+    low, high = people["sac_index"].quantile([0.05, 0.95])
+    answer = (
+        f"In a standard search ({skill.search.words()}), the {len(people):,} observers would "
+        f"list {people['sac_index'].mean():.1f} species on average; nine in ten lie between "
+        f"{low:.1f} and {high:.1f}. Of them, {people['distinct'].sum():,} differ clearly from that "
+        "average."
+    )
+    if learning := skill.coefficients.get("log_checklist_number"):
+        gain, lower, upper = 10 ** np.array([learning.estimate, learning.lower, learning.upper]) - 1
+        answer += (
+            f" With ten times as many checklists behind them, an observer's count changes by "
+            f"{gain:+.1%} (95% interval {lower:+.1%} to {upper:+.1%})."
+        )
+    return answer
+
+
+def _methods(skills: dict[str, Skill], options: ObserverSkill) -> str:
+    searches = dict.fromkeys(skill.search.words() for skill in skills.values())
+    is_timed = any("start" in skill.search.values for skill in skills.values())
+    return (
+        "Following Kelling et al. (2015), we modelled the number of species on each complete "
+        f"checklist with a {options.family.replace('poisson', 'Poisson')} mixed model"
+        f"{' for each region' * (len(skills) > 1)}, fitted by the Laplace approximation, with the "
+        "covariates of the table of effects, a penalised spline of season"
+        f"{' and one of start time' * is_timed}, and independent random effects of observer. An "
+        "observer's SAC index is the count expected at their 100th checklist in a standard search "
+        f"({'; '.join(searches)})."
+    )
+
+
+def _observers(people: pd.DataFrame) -> list[Block]:
+    by_quartile = people.groupby(people["quartile"].rename("Quartile")).agg(
+        **{
+            "Observers": ("name", "size"),
+            "Distinct from the mean": ("distinct", "sum"),
+            "Mean index": ("sac_index", "mean"),
+            "Mean checklists": ("checklists", "mean"),
+            "Median checklists": ("checklists", "median"),
+        }
+    )
+    busiest = people.nlargest(_LISTED, ["checklists", "sac_index"])[list(_HEADINGS)]
+    return [
+        Chart(
+            "The observers in order of their index, with 95% intervals. The outer quartiles are "
+            "shaded, and the dashed line is the mean.",
+            partial(_draw_ranks, people),
+        ),
+        Listing("The quartiles, from lowest to highest.", by_quartile.round(1).reset_index()),
+        Listing(
+            f"The {len(busiest)} observers with the most checklists.",
+            busiest.round(1).rename(columns=_HEADINGS),
+        ),
+    ]
+
+
+def _curves(skill: Skill, people: pd.DataFrame, lists: pd.DataFrame) -> list[Block]:
+    return [
+        Chart(
+            "Each observer's expected species, up to their longest checklist: the lowest quartile "
+            "in orange, the highest in blue.",
+            partial(_draw_curves, skill),
+        ),
+        Chart(
+            "The busiest observer of each band: their real lists, their curve under standard "
+            "conditions, and their index as a black dot.",
+            partial(_draw_examples, skill, people, lists),
+            (7.0, 3.0),
+        ),
+        Chart(
+            "Learning: a typical observer's curve as their checklists add up.",
+            partial(_draw_learning, skill.learning),
+            (7.0, 3.4),
+        ),
+    ]
+
+
+def _draw_ranks(people: pd.DataFrame, figure: "Figure") -> None:
+    axes = figure.add_subplot(xlabel="Observers, ranked", ylabel="SAC index (species)")
+    ranked = people.sort_values("sac_index").assign(rank=range(1, len(people) + 1))
+    for _, outer in ranked[ranked["quartile"].isin([1, 4])].groupby("quartile")["rank"]:
+        axes.axvspan(outer.min() - 0.5, outer.max() + 0.5, color=RULE, alpha=0.4, linewidth=0)
+    width = float(np.clip(200 / len(ranked), 0.25, 2))
+    for distinct, colour, label in ((False, "#aab4b9", "Not distinct"), (True, ACCENT, "Distinct")):
+        own = ranked[ranked["distinct"] == distinct]
+        axes.vlines(own["rank"], own["lower"], own["upper"], color=colour, linewidth=width)
+        axes.plot([], [], color=colour, label=f"{label} from the mean")
+    axes.plot(ranked["rank"], ranked["sac_index"], ".", color=INK, markersize=1.5 + 2 * width)
+    axes.axhline(ranked["sac_index"].mean(), color=INK, linestyle="--", linewidth=0.7)
+    axes.set_ylim(bottom=0)
+    axes.locator_params(axis="x", integer=True)
+    axes.legend(loc="upper left")
+
+
+def _draw_curves(skill: Skill, figure: "Figure") -> None:
+    from matplotlib.collections import LineCollection
+
+    axes = figure.add_subplot(xlabel="Minutes", ylabel="Expected species")
+    firsts = np.flatnonzero(~skill.curves["observer"].duplicated())
+    lines = np.split(skill.curves[["minutes", "species"]].to_numpy(), firsts[1:])
+    colours = skill.observers["quartile"].map(_QUARTILE_COLOURS).tolist()
+    opacity = float(np.clip(10 / np.sqrt(len(lines)), 0.15, 0.9))
+    axes.add_collection(LineCollection(lines, colors=colours, linewidths=0.6, alpha=opacity))
+    axes.autoscale()
+    axes.set(xlim=(0, None), ylim=(0, None))
+
+
+def _draw_examples(
+    skill: Skill, people: pd.DataFrame, lists: pd.DataFrame, figure: "Figure"
+) -> None:
+    bands = {name: people[people["quartile"].isin(band)] for name, band in _BANDS.items()}
+    chosen = {name: b.loc[b["checklists"].idxmax()] for name, b in bands.items() if len(b)}
+    panels = figure.subplots(1, len(chosen), sharex=True, sharey=True, squeeze=False)[0]
+    for axes, (band, person) in zip(panels, chosen.items(), strict=True):
+        own = lists[lists["observer"] == person["observer"]]
+        curve = skill.curves[skill.curves["observer"] == person["observer"]]
+        colour = _QUARTILE_COLOURS[person["quartile"]]
+        axes.plot(own["minutes"], own["species_count"], ".", color=colour, alpha=0.35)
+        axes.plot(curve["minutes"], curve["species"], color=INK, linewidth=1.1)
+        axes.plot(skill.search.values["minutes"], person["sac_index"], "o", color=INK)
+        axes.set(title=f"{band}\n{person['name']}", xlabel="Minutes")
+    panels[0].set(ylabel="Species", ylim=(0, None))
+
+
+def _draw_learning(learning: pd.DataFrame, figure: "Figure") -> None:
+    axes = figure.add_subplot(xlabel="Minutes", ylabel="Expected species")
+    stages = learning.groupby("checklist_number")
+    colours = along("sequential", np.linspace(0.35, 1, len(stages)))
+    for (number, curve), colour in zip(stages, colours, strict=True):
+        axes.plot(curve["minutes"], curve["species"], color=colour, label=f"Checklist {number:,}")
+    axes.set(xlim=(0, None), ylim=(0, None))
+    axes.legend(loc="lower right")

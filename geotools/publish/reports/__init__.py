@@ -1,1 +1,0 @@
-"""What each tool puts in its report."""

@@ -1,0 +1,1 @@
+"""Species records: reading them, and counting them on grids."""

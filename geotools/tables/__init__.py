@@ -1,0 +1,1 @@
+"""Delimited text, workbooks, archives, headers, dates and numbers."""
