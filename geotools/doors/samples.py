@@ -1,10 +1,10 @@
 """Simulated inputs for every tool, and an example run of each.
 
-A subject's ``sample`` module has ``write(folder)``, which is seeded, and ``EXAMPLES``.
+A subject's ``sample`` module has ``EXAMPLES`` and, if it brings data of its own, a seeded
+``write(folder)``.
 """
 
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -16,7 +16,8 @@ def write_samples(folder: Path) -> None:
     """Write every sample file into a folder."""
     folder.mkdir(parents=True, exist_ok=True)
     for module in _modules():
-        module.write(folder)
+        if hasattr(module, "write"):
+            module.write(folder)
 
 
 def examples(tool: str | None = None) -> list[Example]:
@@ -29,5 +30,4 @@ def examples(tool: str | None = None) -> list[Example]:
 
 
 def _modules() -> list[ModuleType]:
-    names = (f"geotools.{subject}.sample" for subject in SUBJECTS)
-    return [import_module(name) for name in names if find_spec(name)]
+    return [import_module(f"geotools.{subject}.sample") for subject in SUBJECTS]

@@ -20,10 +20,10 @@ _SIGNIFICANT = 3.0
 
 
 def convergence(fit: Fit) -> Check:
-    gradient = fit.top.gradient
+    gradient = fit.optimum.gradient
     left = abs(gradient @ fit.covariance @ gradient) / 2
     if left < 0.05:
-        return Check("convergence", "pass", "The fit reached the top of the likelihood.")
+        return Check("convergence", "pass", "The fit reached the optimum of the likelihood.")
     message = f"About {left:.2f} of log likelihood was still to gain. Try fewer covariates."
     return Check("convergence", "warn", message)
 
@@ -135,15 +135,15 @@ def extrapolation(beyond: pd.DataFrame) -> Check:
 
 def laplace_accuracy(fit: Fit) -> Check:
     """Judge how far from normal the effects' posterior is, by its skewness at the typical row."""
-    top, skews = fit.top, []
-    if isinstance(top, Propagation):
+    optimum, skews = fit.optimum, []
+    if isinstance(optimum, Propagation):
         message = "Laplace's method fails on these counts, so expectation propagation was used."
         return Check("laplace_accuracy", "pass", message)
     for counts in fit.counts:
         rows = counts.source.rows
-        weight, slope = top.at.weight[rows], top.at.weight_slope[rows]
+        weight, slope = optimum.at.weight[rows], optimum.at.weight_slope[rows]
         shrink = np.maximum(1 - counts.nugget * weight, 1e-9)
-        variance = shrink**2 * top.row_variances[rows] + counts.nugget * shrink
+        variance = shrink**2 * optimum.row_variances[rows] + counts.nugget * shrink
         skews.append(np.abs(slope) / shrink**3 * variance**1.5)
     skew = float(np.median(np.concatenate(skews)))
     if skew > 0.15:

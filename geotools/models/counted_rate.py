@@ -43,8 +43,8 @@ class CountedRate:
         eta = np.log(self._mode)
         peak = self._y * eta - self._mode - self._precision * (eta - self._mean) ** 2 / 2
         weight = self._mode * (product - shift * rise) / (square - shift**2)
-        lean = self._y - self._mode * (1 + rise) + weight * (eta + shift)
-        return peak + np.log(width * np.sqrt(self._precision)), weight, lean
+        natural_mean = self._y - self._mode * (1 + rise) + weight * (eta + shift)
+        return peak + np.log(width * np.sqrt(self._precision)), weight, natural_mean
 
     def _means(self, functions: Callable[[Array, Array], list[Array]]) -> list[Array]:
         """Return the density's width, and the means of functions of d and of exp(d) − 1."""

@@ -31,7 +31,7 @@ class JointCovariance:
     def times(self, columns: Array) -> Array:
         fit, weights = self._fit, self._weights
         product = self._jacobian @ (fit.covariance @ (self._jacobian.T @ columns))
-        product += weights.times(fit.top.curvature.solve(weights.transposed_times(columns)))
+        product += weights.times(fit.optimum.curvature.solve(weights.transposed_times(columns)))
         for between in self._between:
             product[between.rows] += between.times(columns[between.rows])
         return product

@@ -58,12 +58,12 @@ class Prediction:
 class Fit:
     """The maximum of the likelihood, and the curvature there."""
 
-    def __init__(self, top: Laplace, curvature: Array, conditional: bool = False) -> None:
-        self.top, self.curvature, self._conditional = top, curvature, conditional
-        self.problem, self.design = top.problem, top.problem.design
-        self.log_likelihood = top.value + self.problem.likelihood.constant(self.problem.y)
-        self.mean_shift = top.mean_shift
-        kept = settled(top, curvature)
+    def __init__(self, optimum: Laplace, curvature: Array, conditional: bool = False) -> None:
+        self.optimum, self.curvature, self._conditional = optimum, curvature, conditional
+        self.problem, self.design = optimum.problem, optimum.problem.design
+        self.log_likelihood = optimum.value + self.problem.likelihood.constant(self.problem.y)
+        self.mean_shift = optimum.mean_shift
+        kept = settled(optimum, curvature)
         # Parameters that the data do not settle are held where they stopped.
         self.covariance = np.zeros_like(curvature)
         self.covariance[np.ix_(kept, kept)] = np.linalg.inv(curvature[np.ix_(kept, kept)])
@@ -85,7 +85,7 @@ class Fit:
     @cached_property
     def coefficients(self) -> dict[str, Estimate]:
         free = self.design.free
-        values = free.to_user @ self.top.parameters[: self.problem.free]
+        values = free.to_user @ self.optimum.parameters[: self.problem.free]
         errors = np.sqrt(np.abs(self.coefficient_covariance.diagonal()))
         return {
             name: Estimate(value, se, value - Z95 * se, value + Z95 * se)
@@ -99,7 +99,9 @@ class Fit:
         errors *= np.concatenate([[0], self.design.free.spreads])
         # A field of long range leaves the intercept as uncertain as the field itself is wide.
         numbers = range(len(self.design.effects))
-        spread = sum(self.problem.variance_and_scale(n, self.top.parameters)[0] for n in numbers)
+        spread = sum(
+            self.problem.variance_and_scale(n, self.optimum.parameters)[0] for n in numbers
+        )
         errors[0] = np.sqrt(abs(self.covariance[0, 0]) / (1 + spread))
         names = zip(self.design.free.names, errors, strict=True)
         return [name for name, error in names if not error < _UNBOUNDED_ERROR]
@@ -109,7 +111,7 @@ class Fit:
         """Variances, scales and sizes. Their intervals are symmetric on the log scale."""
         estimates = {}
         for index, hyper in enumerate(self.problem.hypers, start=self.problem.free):
-            value = float(np.exp(self.top.parameters[index]))
+            value = float(np.exp(self.optimum.parameters[index]))
             error = float(np.sqrt(self.covariance[index, index])) or np.nan
             reach = float(np.exp(Z95 * error))
             estimates[hyper.name] = Estimate(value, value * error, value / reach, value * reach)
@@ -118,7 +120,7 @@ class Fit:
     @cached_property
     def counts(self) -> list[Counts]:
         """The distribution of a count given η, for each source."""
-        return self.problem.likelihood.counts(self.top.parameters, self.problem.own.start)
+        return self.problem.likelihood.counts(self.optimum.parameters, self.problem.own.start)
 
     def rows(
         self, frame: pd.DataFrame, effects: Collection[str] | None = None
@@ -127,7 +129,7 @@ class Fit:
         designs, left = [], np.zeros(len(frame))
         for number, effect in enumerate(self.design.effects):
             if effects is None or effect.name in effects:
-                variance, scale = self.problem.variance_and_scale(number, self.top.parameters)
+                variance, scale = self.problem.variance_and_scale(number, self.optimum.parameters)
                 design, share = effect.at(frame, scale)
                 left += variance * share
             else:
@@ -143,10 +145,10 @@ class Fit:
         """Predict the linear predictor with all effects or these, and its free part or not."""
         weights, left = self.rows(frame, effects)
         columns = self.design.free.at(frame) if free else np.zeros((len(frame), self.problem.free))
-        effects_mode = weights.times(self.top.mode)
-        mode = columns @ self.top.parameters[: self.problem.free] + effects_mode
-        given = self.top.curvature.variances(weights) + left
-        jacobian = weights.times(self.top.sensitivity)
+        effects_mode = weights.times(self.optimum.mode)
+        mode = columns @ self.optimum.parameters[: self.problem.free] + effects_mode
+        given = self.optimum.curvature.variances(weights) + left
+        jacobian = weights.times(self.optimum.sensitivity)
         jacobian[:, : self.problem.free] += columns
         mean = mode + weights.times(self.mean_shift)
         return Prediction(mean, mode, effects_mode, given, jacobian, self.covariance)
@@ -157,12 +159,12 @@ class Fit:
         """Return the prediction for rows that differ from its own only in their free columns."""
         change = np.zeros_like(prediction.jacobian)
         change[:, : self.problem.free] = self.design.free.at(new) - self.design.free.at(old)
-        shift = change @ self.top.parameters
+        shift = change @ self.optimum.parameters
         moved = {"mean": prediction.mean + shift, "mode": prediction.mode + shift}
         return replace(prediction, jacobian=prediction.jacobian + change, **moved)
 
     @one_thread
     def predict_mode(self, frame: pd.DataFrame) -> Array:
         """Return the most likely linear predictor alone, which costs far less than its variance."""
-        free = self.design.free.at(frame) @ self.top.parameters[: self.problem.free]
-        return free + self.rows(frame)[0].times(self.top.mode)
+        free = self.design.free.at(frame) @ self.optimum.parameters[: self.problem.free]
+        return free + self.rows(frame)[0].times(self.optimum.mode)

@@ -15,9 +15,9 @@ from scipy import linalg, sparse
 
 from geotools.models.curvature import Curvature
 from geotools.models.design import Design
+from geotools.models.effect_priors import Precision
 from geotools.models.families import Derivatives
 from geotools.models.hyper import Array, Hyper
-from geotools.models.priors import Precision
 from geotools.models.sources import Sources
 
 # The search for the mode ends when no row's linear predictor moves by more than this.

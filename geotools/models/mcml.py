@@ -34,22 +34,22 @@ class Refinement:
 def refine(laplace: Fit, rng: np.random.Generator) -> Refinement:
     """Return the fit at the Monte Carlo estimates. Its log likelihood stays the Laplace one."""
     start = with_exact_nugget(laplace)
-    problem, top, covariance = start.problem, start.top, start.covariance
+    problem, optimum, covariance = start.problem, start.optimum, start.covariance
     kept = covariance.diagonal() > 0
     guide = np.where(np.outer(kept, kept), start.curvature, np.eye(problem.size))
-    chains = _Chains(top, rng)
+    chains = _Chains(optimum, rng)
     for _ in track(iter(range(_MOST_ROUNDS)), "Monte Carlo rounds"):
-        scores, shift = chains.sample(top)
+        scores, shift = chains.sample(optimum)
         gradient = np.where(kept, scores.mean(axis=1), 0)
         noise = covariance @ np.atleast_2d(np.cov(scores)) @ covariance / _CHAINS
         if np.vdot(guide, noise) > problem.size:
             # The chains disagree by more than the standard errors, so some are stuck.
             break
-        step = bounded_step(problem, top.parameters, gradient, guide)
-        top = top.moved_to(top.parameters + step)
+        step = bounded_step(problem, optimum.parameters, gradient, guide)
+        optimum = optimum.moved_to(optimum.parameters + step)
         # Done when the step is small beside the standard errors, or is only noise.
         if step @ guide @ step < max(0.05, 2 * np.vdot(guide, noise)):
-            fit = Fit(top, start.curvature)
+            fit = Fit(optimum, start.curvature)
             fit.mean_shift = shift
             return Refinement(fit, _in_user_units(fit, noise), _CHAINS * _DRAWS)
     raise FitError("The Monte Carlo fit did not converge. Try --method laplace.")
@@ -58,7 +58,7 @@ def refine(laplace: Fit, rng: np.random.Generator) -> Refinement:
 def _in_user_units(fit: Fit, noise: Array) -> dict[str, float]:
     to_user, free = fit.design.free.to_user, fit.problem.free
     coefficients = np.sqrt((to_user @ noise[:free, :free] @ to_user.T).diagonal())
-    hypers = np.sqrt(noise.diagonal()[free:]) * np.exp(fit.top.parameters[free:])
+    hypers = np.sqrt(noise.diagonal()[free:]) * np.exp(fit.optimum.parameters[free:])
     names = [*fit.coefficients, *fit.hyperparameters]
     return dict(zip(names, np.concatenate([coefficients, hypers]).tolist(), strict=True))
 
@@ -70,20 +70,20 @@ class _State:
     departure: Array
     # The log posterior plus δ'Hδ/2, and H⁻¹ times its gradient: both flat if it is normal.
     excess: Array
-    kick: Array
+    force: Array
     score: Array
 
 
 class _Chains:
     """Split Hamiltonian Monte Carlo: the normal part moves exactly, and only the rest by leaps."""
 
-    def __init__(self, top: Laplace, rng: np.random.Generator) -> None:
-        self._top, self._rng, self._leaps = top, rng, 3
-        self._departure: Array = top.mean_shift[:, None] + self._normal_draws()
+    def __init__(self, optimum: Laplace, rng: np.random.Generator) -> None:
+        self._top, self._rng, self._leaps = optimum, rng, 3
+        self._departure: Array = optimum.mean_shift[:, None] + self._normal_draws()
 
-    def sample(self, top: Laplace) -> tuple[Array, Array]:
+    def sample(self, optimum: Laplace) -> tuple[Array, Array]:
         """Return each chain's mean score, and the effects' mean departure from their mode."""
-        self._top = top
+        self._top = optimum
         state = self._state(self._departure)
         for _ in range(_WARM_UP):
             state, acceptance = self._move(state)
@@ -93,7 +93,7 @@ class _Chains:
         for _ in range(_DRAWS):
             state = self._move(state)[0]
             scores.append(self._scores(state))
-            shifts.append(state.kick.mean(axis=1))
+            shifts.append(state.force.mean(axis=1))
         self._departure = state.departure
         return np.mean(scores, axis=0), np.mean(shifts, axis=0)
 
@@ -101,19 +101,19 @@ class _Chains:
         return self._top.curvature.colour(self._rng.standard_normal((len(self._top.mode), _CHAINS)))
 
     def _state(self, departure: Array) -> _State:
-        top, weights = self._top, self._top.problem.design.weights
+        optimum, weights = self._top, self._top.problem.design.weights
         change = weights.times(departure)
-        at = top.derivatives(top.eta[:, None] + change)
-        score, weight = top.at.score[:, None], top.at.weight[:, None]
+        at = optimum.derivatives(optimum.eta[:, None] + change)
+        score, weight = optimum.at.score[:, None], optimum.at.weight[:, None]
         excess = (at.log_density - score * change + weight * change**2 / 2).sum(axis=0)
         gradient = weights.transposed_times(at.score - score + weight * change)
-        return _State(departure, excess, top.curvature.solve(gradient), at.score)
+        return _State(departure, excess, optimum.curvature.solve(gradient), at.score)
 
     def _energy(self, state: _State, velocity: Array) -> Array:
-        top = self._top
+        optimum = self._top
         normal = sum(
-            (x * top.prior_times(x)).sum(axis=0)
-            + top.at.weight @ top.problem.design.weights.times(x) ** 2
+            (x * optimum.prior_times(x)).sum(axis=0)
+            + optimum.at.weight @ optimum.problem.design.weights.times(x) ** 2
             for x in (state.departure, velocity)
         )
         return normal / 2 - state.excess
@@ -125,29 +125,34 @@ class _Chains:
         before, new = self._energy(state, velocity), state
         with np.errstate(over="ignore", invalid="ignore"):
             for _ in range(self._leaps):
-                velocity = velocity + angle / 2 * new.kick
+                velocity = velocity + angle / 2 * new.force
                 departure = np.cos(angle) * new.departure + np.sin(angle) * velocity
                 velocity = np.cos(angle) * velocity - np.sin(angle) * new.departure
                 new = self._state(departure)
-                velocity = velocity + angle / 2 * new.kick
+                velocity = velocity + angle / 2 * new.force
             accepted = np.log(self._rng.random(_CHAINS)) < before - self._energy(new, velocity)
         pairs = zip(vars(new).values(), vars(state).values(), strict=True)
         return _State(*(np.where(accepted, *pair) for pair in pairs)), float(accepted.mean())
 
     def _scores(self, state: _State) -> Array:
         """Return the complete-data score, less terms whose mean is zero by Stein's identity."""
-        top, design = self._top, self._top.problem.design
+        optimum, design = self._top, self._top.problem.design
         # H⁻¹ times the gradient of the log posterior, as it moves η.
-        ascent = design.weights.times(state.kick - state.departure)
-        free = design.free.matrix.T @ (state.score - top.at.weight[:, None] * ascent)
-        middle = top.mode[:, None] + state.departure / 2
+        ascent = design.weights.times(state.force - state.departure)
+        free = design.free.matrix.T @ (state.score - optimum.at.weight[:, None] * ascent)
+        middle = optimum.mode[:, None] + state.departure / 2
         priors = [
-            top.prior_score(slope) - (state.kick[slope.effects] * slope.times(middle)).sum(axis=0)
-            for slope in top.prior_slopes
+            optimum.prior_score(slope)
+            - (state.force[slope.effects] * slope.times(middle)).sum(axis=0)
+            for slope in optimum.prior_slopes
         ]
         change = design.weights.times(state.departure)
-        squares = ascent * change + top.row_variances[:, None]
-        pairs = zip(top.own_slopes(top.eta[:, None] + change), top.own_slopes(top.eta), strict=True)
+        squares = ascent * change + optimum.row_variances[:, None]
+        pairs = zip(
+            optimum.own_slopes(optimum.eta[:, None] + change),
+            optimum.own_slopes(optimum.eta),
+            strict=True,
+        )
         own = [
             drawn.log_density.sum(axis=0) + at_mode.score @ ascent - at_mode.weight @ squares / 2
             for drawn, at_mode in pairs

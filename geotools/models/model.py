@@ -60,7 +60,7 @@ def fit_sources(
     offset = np.zeros(len(y)) if offset is None else np.asarray(offset, dtype=float)
     problem = _posed(Design(terms, frame), y, offset, Sources(sources, exact_nugget))
     with _converging():
-        return _refined(_best_top(problem), conditional)
+        return _refined(_best_optimum(problem), conditional)
 
 
 @one_thread
@@ -81,20 +81,20 @@ def fit_design(
     """
     problem = _posed(design, y, np.zeros(len(y)), Sources([Source(slice(None), family)]))
     with _converging():
-        top = maximise(Laplace(problem, _start(problem, coefficients, log_hypers)), tolerance)
-        return Fit(top, top.information)
+        optimum = maximise(Laplace(problem, _start(problem, coefficients, log_hypers)), tolerance)
+        return Fit(optimum, optimum.information)
 
 
 @one_thread
 def with_exact_nugget(fit: Fit) -> Fit:
     """Fit again with the nugget integrated by quadrature, where Laplace's method errs most."""
     old = fit.problem
-    if isinstance(fit.top, Propagation):
+    if isinstance(fit.optimum, Propagation):
         return fit
     exact = Sources(old.likelihood.sources, exact_nugget=True)
     problem = Problem(old.design, old.y, old.offset, exact, old.held)
     with _converging():
-        return _refined(maximise(Laplace(problem, fit.top.parameters), _COARSE))
+        return _refined(maximise(Laplace(problem, fit.optimum.parameters), _COARSE))
 
 
 @one_thread
@@ -103,7 +103,7 @@ def with_held(fit: Fit, name: str, value: float) -> Fit:
     old = fit.problem
     problem = Problem(old.design, old.y, old.offset, old.likelihood, old.held | {name: value})
     with _converging():
-        return _refined(_best_top(problem))
+        return _refined(_best_optimum(problem))
 
 
 def _posed(design: Design, y: Array, offset: Array, likelihood: Sources) -> Problem:
@@ -118,14 +118,14 @@ def _posed(design: Design, y: Array, offset: Array, likelihood: Sources) -> Prob
     return problem
 
 
-def _best_top(problem: Problem) -> Laplace:
+def _best_optimum(problem: Problem) -> Laplace:
     family = problem.likelihood.sources[0].family
     level = family.link(problem.y.mean()) - np.log(np.exp(problem.offset).mean())
     start = _start(problem, [level], [])
-    top = maximise(Laplace(problem, start), _COARSE)
-    if not is_misled(top):
-        best = _best_of_restarts(top)
-        if best is top or not is_misled(best):
+    optimum = maximise(Laplace(problem, start), _COARSE)
+    if not is_misled(optimum):
+        best = _best_of_restarts(optimum)
+        if best is optimum or not is_misled(best):
             return best
     return _best_of_restarts(maximise(Propagation(problem, start), _COARSE))
 
@@ -146,46 +146,48 @@ def _converging() -> Iterator[None]:
         raise FitError(NOT_CONVERGED) from error
 
 
-def _refined(top: Laplace, conditional: bool = False) -> Fit:
+def _refined(optimum: Laplace, conditional: bool = False) -> Fit:
     """Measure the curvature, and climb with it while it shows that there is more to gain."""
-    problem = top.problem
+    problem = optimum.problem
     for _ in range(5):
-        curvature = measured_curvature(top, range(problem.free if conditional else 0, problem.size))
-        kept = settled(top, curvature)
-        guide = np.where(np.outer(kept, kept), curvature, np.diag(top.information.diagonal()))
+        curvature = measured_curvature(
+            optimum, range(problem.free if conditional else 0, problem.size)
+        )
+        kept = settled(optimum, curvature)
+        guide = np.where(np.outer(kept, kept), curvature, np.diag(optimum.information.diagonal()))
         if np.linalg.eigvalsh(guide)[0] < -1e-9:
-            guide = top.information
-        higher = maximise(top, _FINE, guide)
-        if higher.value - top.value < 2 * _COARSE:
+            guide = optimum.information
+        higher = maximise(optimum, _FINE, guide)
+        if higher.value - optimum.value < 2 * _COARSE:
             return Fit(higher, curvature, conditional)
-        top = higher
+        optimum = higher
     raise FitError(NOT_CONVERGED)
 
 
-def _best_of_restarts(top: Laplace) -> Laplace:
+def _best_of_restarts(optimum: Laplace) -> Laplace:
     """Try other scales for a weak field, whose likelihood can have more than one peak."""
-    best = max(_peaks(top), key=attrgetter("value"))
-    return best if best is top else maximise(best, _COARSE)
+    best = max(_peaks(optimum), key=attrgetter("value"))
+    return best if best is optimum else maximise(best, _COARSE)
 
 
-def _peaks(top: Laplace) -> Iterator[Laplace]:
-    yield top
-    for start, field in _other_starts(top):
-        futile = partial(_has_no_new_peak, top, field)
+def _peaks(optimum: Laplace) -> Iterator[Laplace]:
+    yield optimum
+    for start, field in _other_starts(optimum):
+        futile = partial(_has_no_new_peak, optimum, field)
         with suppress(FitError, np.linalg.LinAlgError):
-            yield maximise(type(top)(top.problem, start), 10 * _COARSE, futile=futile)
+            yield maximise(type(optimum)(optimum.problem, start), 10 * _COARSE, futile=futile)
 
 
-def _has_no_new_peak(top: Laplace, field: list[int], parameters: Array) -> bool:
-    """Tell whether a field's variance and scale are back at the known top, or it has faded away."""
-    is_back = np.abs(parameters - top.parameters)[field].max() < 0.3
+def _has_no_new_peak(optimum: Laplace, field: list[int], parameters: Array) -> bool:
+    """Tell whether a field's variance and scale are back at the known peak, or it has faded."""
+    is_back = np.abs(parameters - optimum.parameters)[field].max() < 0.3
     return bool(is_back or parameters[field[0]] < np.log(NIL_VARIANCE))
 
 
-def _other_starts(top: Laplace) -> Iterator[tuple[Array, list[int]]]:
+def _other_starts(optimum: Laplace) -> Iterator[tuple[Array, list[int]]]:
     """Yield each start, with the places of the variance and scale that it changes."""
-    problem = top.problem
-    errors = np.sqrt(np.linalg.inv(top.information + 1e-6 * np.eye(problem.size)).diagonal())
+    problem = optimum.problem
+    errors = np.sqrt(np.linalg.inv(optimum.information + 1e-6 * np.eye(problem.size)).diagonal())
     for effect in problem.design.effects:
         if len(effect.hypers) < 2 or effect.hypers[1].name in problem.held:
             continue
@@ -193,7 +195,7 @@ def _other_starts(top: Laplace) -> Iterator[tuple[Array, list[int]]]:
         if max(errors[variance], errors[scale]) < 0.45:
             continue
         for other in np.log([effect.hypers[1].lower * 6, effect.hypers[1].upper / 20]):
-            if abs(other - top.parameters[scale]) > 0.7 or errors[variance] > 2:
-                start = top.parameters.copy()
+            if abs(other - optimum.parameters[scale]) > 0.7 or errors[variance] > 2:
+                start = optimum.parameters.copy()
                 start[variance], start[scale] = max(start[variance], np.log(0.03)), other
                 yield start, [variance, scale]

@@ -1,4 +1,4 @@
-"""Maximise the Laplace likelihood, and measure its curvature at the top."""
+"""Maximise the Laplace likelihood, and measure its curvature at the optimum."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -105,14 +105,14 @@ def _line_search(current: Laplace, step: Array, tolerance: float) -> Laplace | N
     return None
 
 
-def settled(top: Laplace, curvature: Array) -> np.ndarray:
+def settled(optimum: Laplace, curvature: Array) -> np.ndarray:
     """Return which parameters the data settle: not at a bound, and not on a flat ridge."""
-    lower, upper = bounds(top.problem)
-    inside = (top.parameters > lower + 0.01) & (top.parameters < upper - 0.01)
+    lower, upper = bounds(optimum.problem)
+    inside = (optimum.parameters > lower + 0.01) & (optimum.parameters < upper - 0.01)
     inside &= curvature.diagonal() > _LOOSEST**-2
-    inside[: top.problem.free] = True
-    while (loose := np.flatnonzero(inside)[top.problem.free :]).size:
-        free = np.arange(top.problem.free)
+    inside[: optimum.problem.free] = True
+    while (loose := np.flatnonzero(inside)[optimum.problem.free :]).size:
+        free = np.arange(optimum.problem.free)
         through_free = np.linalg.solve(
             curvature[np.ix_(free, free)], curvature[np.ix_(free, loose)]
         )
@@ -124,16 +124,16 @@ def settled(top: Laplace, curvature: Array) -> np.ndarray:
     return inside
 
 
-def measured_curvature(top: Laplace, columns: Iterable[int]) -> Array:
+def measured_curvature(optimum: Laplace, columns: Iterable[int]) -> Array:
     """Return minus the Hessian: in these columns from differences of the exact gradient."""
-    curvature = top.information.copy()
+    curvature = optimum.information.copy()
     measured = list(columns)
-    changes = np.zeros((top.problem.size, len(measured)))
+    changes = np.zeros((optimum.problem.size, len(measured)))
     for place, column in enumerate(track(measured, "Measuring the uncertainty")):
         nudge = 0.02 / np.sqrt(max(curvature[column, column], 4.0))
-        parameters = top.parameters.copy()
+        parameters = optimum.parameters.copy()
         parameters[column] += nudge
-        changes[:, place] = (top.gradient - top.moved_to(parameters).gradient) / nudge
+        changes[:, place] = (optimum.gradient - optimum.moved_to(parameters).gradient) / nudge
     curvature[:, measured] = changes
     curvature[measured, :] = changes.T
     return (curvature + curvature.T) / 2

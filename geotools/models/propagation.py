@@ -30,20 +30,24 @@ _SAFE_VARIANCE = 1.0
 _SLACK, _SLACK_PER_COUNT = 1.0, 0.05
 
 
-def is_misled(top: Laplace) -> bool:
+def is_misled(optimum: Laplace) -> bool:
     """Tell whether Laplace's method fails on plain Poisson counts, or on outcomes of 0 and 1."""
-    y, sources = top.problem.y, top.problem.likelihood.sources
-    if _is_yes_or_no(top.problem):
-        return bool(np.median(top.row_variances) > _SAFE_VARIANCE)
+    y, sources = optimum.problem.y, optimum.problem.likelihood.sources
+    if _is_yes_or_no(optimum.problem):
+        return bool(np.median(optimum.row_variances) > _SAFE_VARIANCE)
     is_plain = all(isinstance(s.family, Poisson) and not s.nugget for s in sources)
-    if not is_plain or top.row_variances.max() < _SAFE_VARIANCE:
+    if not is_plain or optimum.row_variances.max() < _SAFE_VARIANCE:
         return False
     slack = max(_SLACK, _SLACK_PER_COUNT * np.count_nonzero(y))
     # Correcting each row alone needs no factorisation, and tends to overstate the error.
-    heights, _ = _matched(top.problem, top.eta, top.row_variances, top.at.weight, top.at.score)
-    if np.sum(top.at.log_density - heights) < slack:
+    heights, _ = _matched(
+        optimum.problem, optimum.eta, optimum.row_variances, optimum.at.weight, optimum.at.score
+    )
+    if np.sum(optimum.at.log_density - heights) < slack:
         return False
-    return bool(top.value - Propagation(top.problem, top.parameters, top).value > slack)
+    return bool(
+        optimum.value - Propagation(optimum.problem, optimum.parameters, optimum).value > slack
+    )
 
 
 class Propagation(Laplace):
@@ -67,14 +71,16 @@ class Propagation(Laplace):
                 sites = np.where(mixed[0] > 0, mixed, sites)
         raise np.linalg.LinAlgError("The sites did not settle.")
 
-    def _sweep(self, prior: tuple[Array, Array], weight: Array, lean: Array) -> Array:
+    def _sweep(self, prior: tuple[Array, Array], weight: Array, natural_mean: Array) -> Array:
         """Take the posterior under these sites, and return the sites that it asks for."""
         weights = self.problem.design.weights
         self.curvature = Curvature(self.problem.design, *prior, weight)
-        self.mode = self.curvature.solve(weights.transposed_times(lean - weight * self.fixed))
+        self.mode = self.curvature.solve(
+            weights.transposed_times(natural_mean - weight * self.fixed)
+        )
         self.eta = self.fixed + weights.times(self.mode)
         self.row_variances = self.curvature.variances(weights)
-        score = lean - weight * self.eta
+        score = natural_mean - weight * self.eta
         heights, sites = _matched(self.problem, self.eta, self.row_variances, weight, score)
         self.at, self._weight = Derivatives(heights, score, weight, np.zeros_like(weight)), weight
         self._joint = heights.sum() - self.mode @ self.prior_times(self.mode) / 2

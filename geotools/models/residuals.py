@@ -85,10 +85,16 @@ class Predictive:
 
 def left_out(fit: Fit, counts: Counts) -> Predictive:
     """Return a source's leave-one-out predictions, taking each row's share from the posterior."""
-    top, rows = fit.top, counts.source.rows
-    shift = fit.design.weights.times(top.mean_shift)
-    variance = top.row_variances / np.maximum(1 - top.row_variances * top.at.weight, 1e-9)
-    mean = top.eta + shift - variance * (top.at.score + top.skew - top.at.weight * shift)
+    optimum, rows = fit.optimum, counts.source.rows
+    shift = fit.design.weights.times(optimum.mean_shift)
+    variance = optimum.row_variances / np.maximum(
+        1 - optimum.row_variances * optimum.at.weight, 1e-9
+    )
+    mean = (
+        optimum.eta
+        + shift
+        - variance * (optimum.at.score + optimum.skew - optimum.at.weight * shift)
+    )
     return Predictive(counts, fit.problem.y[rows], mean[rows], variance[rows])
 
 
@@ -99,8 +105,8 @@ def left_out_by_site(fit: Fit, singly: Predictive, field: FieldEffect) -> Predic
     rows is predicted from the field's estimates elsewhere, as if those were known. That understates
     the variance a little.
     """
-    top, rows, number = fit.top, singly.counts.source.rows, fit.design.effects.index(field)
-    variance, scale = fit.problem.variance_and_scale(number, top.parameters)
+    optimum, rows, number = fit.optimum, singly.counts.source.rows, fit.design.effects.index(field)
+    variance, scale = fit.problem.variance_and_scale(number, optimum.parameters)
     precision = fit.problem.precision(number, scale).matrix / variance
     squares = np.round(field.prior.locations / field.diameter * _SITES_ACROSS)
     site_of_node = np.unique(squares @ [1, 1j], return_inverse=True)[1]
@@ -111,11 +117,13 @@ def left_out_by_site(fit: Fit, singly: Predictive, field: FieldEffect) -> Predic
     diagonal = np.equal(*within.tocoo().coords)
     before = Cholesky(pattern, within.data)
     with_counts = within.data.copy()
-    with_counts[diagonal] += top.at.weight @ field.design
+    with_counts[diagonal] += optimum.at.weight @ field.design
     learned = before.selected_inverse - Cholesky(pattern, with_counts).selected_inverse
-    own_part = before.solve(precision @ (top.mode + top.mean_shift)[fit.design.slices[number]])
-    mean = top.eta + fit.design.weights.times(top.mean_shift) - field.design @ own_part
-    spread = top.row_variances + field.design @ learned[diagonal]
+    own_part = before.solve(
+        precision @ (optimum.mode + optimum.mean_shift)[fit.design.slices[number]]
+    )
+    mean = optimum.eta + fit.design.weights.times(optimum.mean_shift) - field.design @ own_part
+    spread = optimum.row_variances + field.design @ learned[diagonal]
     sites = (field.design @ site_of_node).astype(np.intp)
     several = (np.bincount(sites)[sites] > 1)[rows]
     return replace(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from geotools.models.effect_priors import Independent
 from geotools.models.hyper import Array, Indices, variance
-from geotools.models.priors import Independent
 from geotools.models.terms import Columns, Effect, Parts, Term
 
 

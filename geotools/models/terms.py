@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from geotools.models.effect_priors import Independent, Prior
 from geotools.models.hyper import Array, Hyper, Indices, variance
-from geotools.models.priors import Independent, Prior
 from geotools.models.structures import as_matrix
 
 

@@ -198,7 +198,7 @@ def _fit_species(
         predicted = model.test_logits(fit)
         chances[f"chance_{name}"] = expit(predicted)
         scores[f"auc_{name}"] = auc(truth, predicted)
-        scores[f"kappa_{name}"] = kappa(truth, predicted > best_threshold(found, fit.top.eta))
+        scores[f"kappa_{name}"] = kappa(truth, predicted > best_threshold(found, fit.optimum.eta))
     if sites is None:
         return _Outcome(scores, chances)
     logit = fit.predict(sites)

@@ -45,5 +45,5 @@ class PresenceModel:
         return fit_design(self._design, y, Binomial(), *self._guesser.guess(y), _PREDICTING)
 
     def test_logits(self, fit: Fit) -> NDArray[np.float64]:
-        free = self._test_columns @ fit.top.parameters[: fit.problem.free]
-        return free + self._test_weights.times(fit.top.mode)
+        free = self._test_columns @ fit.optimum.parameters[: fit.problem.free]
+        return free + self._test_weights.times(fit.optimum.mode)

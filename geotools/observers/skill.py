@@ -111,7 +111,7 @@ def _curves(fit: Fit, search: Search, observers: pd.DataFrame, spans: pd.DataFra
     which, distinct = pd.factorize(np.r_[minutes, search.values["minutes"]])
     shape = fit.predict_mode(search.frame(observer=_TYPICAL, minutes=distinct))[which]
     an_hour = search.frame(observer=np.arange(len(observers)), minutes=60)
-    slope = fit.rows(an_hour, ["observer_hours"])[0].times(fit.top.mode + fit.mean_shift)
+    slope = fit.rows(an_hour, ["observer_hours"])[0].times(fit.optimum.mode + fit.mean_shift)
     change = shape[:-1] - shape[-1] + slope[who] * (minutes - search.values["minutes"]) / 60
     return pd.DataFrame(
         {

@@ -82,7 +82,7 @@ class Model:
 
     @property
     def method(self) -> str:
-        is_propagated = isinstance(self.fit.top, Propagation) and not self.monte_carlo
+        is_propagated = isinstance(self.fit.optimum, Propagation) and not self.monte_carlo
         return "propagation" if is_propagated else self.settings.method
 
     def summary(self) -> dict[str, Any]:

@@ -123,7 +123,7 @@ def _for_median_observer(fit: Fit, places: pd.DataFrame) -> Prediction:
     effects = dict(zip(names, fit.design.slices, strict=True))
     observers = effects.pop(OBSERVER, None)
     prediction = fit.predict(places, effects)
-    median = np.median((fit.top.mode + fit.mean_shift)[observers]) if observers else 0
+    median = np.median((fit.optimum.mode + fit.mean_shift)[observers]) if observers else 0
     if abs(median) < _OFF_CENTRE:
         return prediction
     return replace(prediction, mean=prediction.mean + median, mode=prediction.mode + median)

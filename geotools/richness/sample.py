@@ -25,43 +25,9 @@ _HOME = shapely.Point(210_500, 190_500)
 _LAND_USE = {1: "heath", 2: "forest", 3: "grassland", 4: "arable", 5: "built-up"}
 _SPECIES, _VISITS, _SURVEY_SITES = 90, 800, 300
 
-_RECORDS = {"records": "sample_data/moss_records.csv"}
-_GRID = {"area": "sample_data/limburg_outline.gpkg", "grid": "ifbl1km"}
 _MODEL = {"cells": "results/sampling.gpkg", "response": "richness", "covariates": "lc_2,reserve"}
 _CITIZENS = _MODEL | {"visits": "results/visits.gpkg", "sampling": "field", "time": "year"}
 EXAMPLES = [
-    Example("import-records", _RECORDS | {"output": "results/moss_records.gpkg"}),
-    Example("make-grid", _GRID | {"output": "results/grid.gpkg"}),
-    Example(
-        "aggregate",
-        _RECORDS | _GRID | {"output": "results/cells.gpkg", "visits": "results/visits.gpkg"},
-    ),
-    Example(
-        "landcover",
-        {
-            "features": "results/cells.gpkg",
-            "raster": "sample_data/land_use.tif",
-            "output": "results/cells_cover.gpkg",
-        },
-    ),
-    Example(
-        "polygon-cover",
-        {
-            "features": "results/cells_cover.gpkg",
-            "polygons": "sample_data/reserves.gpkg",
-            "name": "reserve",
-            "output": "results/cells_reserve.gpkg",
-        },
-    ),
-    Example(
-        "distance",
-        {
-            "features": "results/cells_reserve.gpkg",
-            "to": "sample_data/home.gpkg",
-            "name": "home_km",
-            "output": "results/cells_ready.gpkg",
-        },
-    ),
     Example(
         "lgcp",
         {
@@ -106,28 +72,6 @@ EXAMPLES = [
         },
     ),
     Example("survey-priority", _CITIZENS | {"sites": "10", "output": "results/priority.gpkg"}),
-    Example(
-        "atlas",
-        _RECORDS
-        | _GRID
-        | {
-            "landcover": "sample_data/land_use.tif",
-            "legend": "sample_data/land_use_legend.csv",
-            "polygons": "sample_data/reserves.gpkg",
-            "home": "sample_data/home.gpkg",
-            "output": "results/atlas.gpkg",
-            "map": "results/atlas.html",
-            "report": "results/atlas_report.html",
-        },
-    ),
-    Example(
-        "web-map",
-        {
-            "layers": "results/atlas.gpkg",
-            "title": "Simulated mosses of Limburg",
-            "output": "results/web_map.html",
-        },
-    ),
 ]
 
 

@@ -202,11 +202,11 @@ def test_propagation_finds_the_exact_maximum_where_laplace_runs_off(monkeypatch)
     ]
     errors = np.sqrt(np.linalg.inv(np.array(hessian) / 0.02**2).diagonal())
     fit = fit_model(frame, y, Poisson(), [Grouped("group")])
-    np.testing.assert_allclose(fit.top.parameters, exact.x, atol=0.01)
+    np.testing.assert_allclose(fit.optimum.parameters, exact.x, atol=0.01)
     np.testing.assert_allclose(np.sqrt(fit.covariance.diagonal()), errors, rtol=0.03)
     assert fit.log_likelihood == pytest.approx(-exact.fun, abs=0.01)
 
-    monkeypatch.setattr("geotools.models.model.is_misled", lambda top: False)
+    monkeypatch.setattr("geotools.models.model.is_misled", lambda optimum: False)
     laplace = fit_model(frame, y, Poisson(), [Grouped("group")])
     assert laplace.hyperparameters["group_variance"].estimate > 5 * np.exp(exact.x[1])
 
@@ -224,9 +224,9 @@ def test_propagation_is_far_nearer_the_exact_maximum_for_sites_that_mostly_agree
 
     exact = optimize.minimize(deviance, [-3, 2], method="Nelder-Mead", tol=1e-8).x
     fit = fit_model(frame, y, Binomial(), [Grouped("group")])
-    monkeypatch.setattr("geotools.models.model.is_misled", lambda top: False)
+    monkeypatch.setattr("geotools.models.model.is_misled", lambda optimum: False)
     laplace = fit_model(frame, y, Binomial(), [Grouped("group")])
-    ours, theirs = (np.abs(one.top.parameters - exact) for one in (fit, laplace))
+    ours, theirs = (np.abs(one.optimum.parameters - exact) for one in (fit, laplace))
     assert (ours < theirs / 3).all()
 
 
@@ -237,8 +237,10 @@ def test_an_outcomes_site_gives_the_exact_posterior_moments(y, mean, variance):
         logit, mean, variance**0.5
     )
     centre = np.average(logit, weights=density)
-    (log_chance,), (weight,), (lean,) = chance_site(*np.array([[y], [mean], [variance]], float))
+    (log_chance,), (weight,), (natural_mean,) = chance_site(
+        *np.array([[y], [mean], [variance]], float)
+    )
     precision = 1 / variance + weight
     assert np.exp(log_chance) == pytest.approx(np.trapezoid(density, logit))
-    assert (mean / variance + lean) / precision == pytest.approx(centre)
+    assert (mean / variance + natural_mean) / precision == pytest.approx(centre)
     assert 1 / precision == pytest.approx(np.average((logit - centre) ** 2, weights=density))

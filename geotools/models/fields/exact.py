@@ -5,9 +5,9 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.spatial.distance import cdist
 
+from geotools.models.effect_priors import Precision, Prior
 from geotools.models.fields.correlation import JITTER, Distances, Kind
 from geotools.models.hyper import Array
-from geotools.models.priors import Precision, Prior
 
 
 class ExactField(Prior):

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.spatial import KDTree
 
+from geotools.models.effect_priors import Precision, Prior
 from geotools.models.hyper import Array, Indices
-from geotools.models.priors import Precision, Prior
 from geotools.models.structures import values_on
 
 # Beyond this many nodes for each site, nearest neighbours cost less than the empty lattice.

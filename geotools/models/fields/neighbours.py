@@ -4,10 +4,10 @@ import numpy as np
 from scipy.sparse.linalg import spsolve_triangular
 from scipy.spatial import KDTree
 
+from geotools.models.effect_priors import Precision, Prior
 from geotools.models.fields.correlation import Kind
 from geotools.models.fields.kriging import in_batches
 from geotools.models.hyper import Array, Indices
-from geotools.models.priors import Precision, Prior
 from geotools.models.structures import as_matrix, links, places_in
 
 # The Matérn field is smoother, so near sites screen off less of the far ones.

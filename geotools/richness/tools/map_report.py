@@ -205,7 +205,7 @@ def _draw_trend(figure: "Figure", mapped: RichnessMap) -> None:
     standard = mapped.places.iloc[np.zeros(len(times), int)]
     change = fit.design.free.at(standard.assign(**{time: times})) - fit.design.free.at(standard)
     free = slice(fit.problem.free)
-    effect = change @ fit.top.parameters[free]
+    effect = change @ fit.optimum.parameters[free]
     reach = Z95 * np.sqrt(np.vecdot(change @ fit.covariance[free, free], change))
     axes = figure.subplots()
     axes.axhline(0, color=MUTED, linewidth=0.8)
