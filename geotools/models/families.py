@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from geotools.models.hyper import Array, Hyper
+from geotools.models.priors import LogNormal
 
 # Far beyond any real rate, and safe from overflow.
 _ETA_RANGE = (-30.0, 40.0)
@@ -105,7 +106,7 @@ class NegativeBinomial(Family):
 
     @property
     def hypers(self) -> tuple[Hyper, ...]:
-        return (Hyper("size", 5.0, 1e-2, 1e5),)
+        return (Hyper("size", 5.0, 1e-2, 1e5, LogNormal(10.0, 2.0)),)
 
     def derivatives(self, y: Array, eta: Array, theta: Array) -> Derivatives:
         size = np.exp(theta[0])

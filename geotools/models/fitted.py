@@ -61,7 +61,9 @@ class Fit:
     def __init__(self, optimum: Laplace, curvature: Array, conditional: bool = False) -> None:
         self.optimum, self.curvature, self._conditional = optimum, curvature, conditional
         self.problem, self.design = optimum.problem, optimum.problem.design
-        self.log_likelihood = optimum.value + self.problem.likelihood.constant(self.problem.y)
+        self.log_likelihood = (
+            optimum.value - optimum.log_prior + self.problem.likelihood.constant(self.problem.y)
+        )
         self.mean_shift = optimum.mean_shift
         kept = settled(optimum, curvature)
         # Parameters that the data do not settle are held where they stopped.

@@ -18,6 +18,8 @@ from geotools.models.design import Design
 from geotools.models.effect_priors import Precision
 from geotools.models.families import Derivatives
 from geotools.models.hyper import Array, Hyper
+from geotools.models.log_prior import LogPrior
+from geotools.models.priors import NO_PRIORS, Priors
 from geotools.models.sources import Sources
 
 # The search for the mode ends when no row's linear predictor moves by more than this.
@@ -39,6 +41,7 @@ class Problem:
         offset: Array,
         likelihood: Sources,
         held: Mapping[str, float] | None = None,
+        priors: Priors = NO_PRIORS,
     ) -> None:
         self.design, self.y, self.offset, self.likelihood = design, y, offset, likelihood
         self.free, self.held = design.free.matrix.shape[1], dict(held or {})
@@ -46,6 +49,7 @@ class Problem:
         for name, value in self.held.items():
             place = self.index(name) - self.free
             self.hypers[place] = Hyper(name, value, value, value)
+        self.priors, self.log_prior = priors, LogPrior(priors, design.free, self.hypers)
         self.size = self.free + len(self.hypers)
         self.own = slice(self.size - len(likelihood.hypers), self.size)
         self._latest: dict[int, tuple[float, Precision]] = {}
@@ -90,6 +94,7 @@ class Laplace:
         self.problem, self.parameters = problem, parameters
         design = problem.design
         self.fixed = problem.offset + design.free.matrix @ parameters[: problem.free]
+        self.log_prior, self.prior_gradient, self._prior_bend = problem.log_prior.at(parameters)
         self._priors = []
         for number, effects in enumerate(design.slices):
             variance, scale = problem.variance_and_scale(number, parameters)
@@ -179,15 +184,15 @@ class Laplace:
 
     @cached_property
     def value(self) -> float:
-        """The log likelihood, without the family's constant."""
-        log_prior = sum(
+        """The log likelihood, without the family's constant, plus the parameters' log prior."""
+        log_precision = sum(
             unit.log_determinant - unit.matrix.shape[0] * np.log(variance)
             for _, variance, unit in self._priors
         )
         # The mode moved a hair after the factorisation; this carries the determinant along.
         carried = self.row_variances @ (self.at.weight - self._weight)
-        log_ratio = log_prior - self.curvature.log_determinant - carried
-        return float(self._joint + np.sum(self.at.adjustment) + log_ratio / 2)
+        log_ratio = log_precision - self.curvature.log_determinant - carried
+        return float(self._joint + np.sum(self.at.adjustment) + log_ratio / 2 + self.log_prior)
 
     @cached_property
     def row_variances(self) -> Array:
@@ -249,7 +254,7 @@ class Laplace:
             + eta_shift @ slope.score
             for slope in self._own_slopes
         ]
-        return np.concatenate([free, priors, own])
+        return np.concatenate([free, priors, own]) + self.prior_gradient
 
     @cached_property
     def _linearised(self) -> tuple[Array, Array]:
@@ -266,7 +271,7 @@ class Laplace:
         absorbed = self.curvature.solve(cross)
         projected = working.T @ weighted - cross.T @ absorbed
         information = linalg.block_diag(projected[:free, :free], projected[free:, free:] / 2)
-        return drift - absorbed, information
+        return drift - absorbed, information + self._prior_bend
 
     @property
     def sensitivity(self) -> Array:

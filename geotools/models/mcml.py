@@ -40,7 +40,7 @@ def refine(laplace: Fit, rng: np.random.Generator) -> Refinement:
     chains = _Chains(optimum, rng)
     for _ in track(iter(range(_MOST_ROUNDS)), "Monte Carlo rounds"):
         scores, shift = chains.sample(optimum)
-        gradient = np.where(kept, scores.mean(axis=1), 0)
+        gradient = np.where(kept, scores.mean(axis=1) + optimum.prior_gradient, 0)
         noise = covariance @ np.atleast_2d(np.cov(scores)) @ covariance / _CHAINS
         if np.vdot(guide, noise) > problem.size:
             # The chains disagree by more than the standard errors, so some are stuck.
@@ -78,12 +78,12 @@ class _Chains:
     """Split Hamiltonian Monte Carlo: the normal part moves exactly, and only the rest by leaps."""
 
     def __init__(self, optimum: Laplace, rng: np.random.Generator) -> None:
-        self._top, self._rng, self._leaps = optimum, rng, 3
+        self._optimum, self._rng, self._leaps = optimum, rng, 3
         self._departure: Array = optimum.mean_shift[:, None] + self._normal_draws()
 
     def sample(self, optimum: Laplace) -> tuple[Array, Array]:
         """Return each chain's mean score, and the effects' mean departure from their mode."""
-        self._top = optimum
+        self._optimum = optimum
         state = self._state(self._departure)
         for _ in range(_WARM_UP):
             state, acceptance = self._move(state)
@@ -98,10 +98,12 @@ class _Chains:
         return np.mean(scores, axis=0), np.mean(shifts, axis=0)
 
     def _normal_draws(self) -> Array:
-        return self._top.curvature.colour(self._rng.standard_normal((len(self._top.mode), _CHAINS)))
+        return self._optimum.curvature.colour(
+            self._rng.standard_normal((len(self._optimum.mode), _CHAINS))
+        )
 
     def _state(self, departure: Array) -> _State:
-        optimum, weights = self._top, self._top.problem.design.weights
+        optimum, weights = self._optimum, self._optimum.problem.design.weights
         change = weights.times(departure)
         at = optimum.derivatives(optimum.eta[:, None] + change)
         score, weight = optimum.at.score[:, None], optimum.at.weight[:, None]
@@ -110,7 +112,7 @@ class _Chains:
         return _State(departure, excess, optimum.curvature.solve(gradient), at.score)
 
     def _energy(self, state: _State, velocity: Array) -> Array:
-        optimum = self._top
+        optimum = self._optimum
         normal = sum(
             (x * optimum.prior_times(x)).sum(axis=0)
             + optimum.at.weight @ optimum.problem.design.weights.times(x) ** 2
@@ -136,7 +138,7 @@ class _Chains:
 
     def _scores(self, state: _State) -> Array:
         """Return the complete-data score, less terms whose mean is zero by Stein's identity."""
-        optimum, design = self._top, self._top.problem.design
+        optimum, design = self._optimum, self._optimum.problem.design
         # H⁻¹ times the gradient of the log posterior, as it moves η.
         ascent = design.weights.times(state.force - state.departure)
         free = design.free.matrix.T @ (state.score - optimum.at.weight[:, None] * ascent)

@@ -17,6 +17,7 @@ from geotools.models.fitted import Fit
 from geotools.models.hyper import NIL_VARIANCE, Array
 from geotools.models.laplace import Laplace, Problem
 from geotools.models.optimise import NOT_CONVERGED, maximise, measured_curvature, settled
+from geotools.models.priors import NO_PRIORS, Priors
 from geotools.models.propagation import Propagation, is_misled
 from geotools.models.sources import Source, Sources
 from geotools.models.terms import Term
@@ -32,13 +33,16 @@ def fit_model(
     terms: Sequence[Term],
     offset: ArrayLike | None = None,
     nugget: bool = False,
+    priors: Priors = NO_PRIORS,
 ) -> Fit:
     """Fit counts by maximum likelihood under the Laplace approximation. An intercept is implied.
 
     Standard errors come from the likelihood's Hessian, which costs a gradient for each parameter.
     Raises ``FitError`` if the fit does not converge.
     """
-    return fit_sources(frame, response, [Source(slice(None), family, nugget)], terms, offset)
+    return fit_sources(
+        frame, response, [Source(slice(None), family, nugget)], terms, offset, priors=priors
+    )
 
 
 @one_thread
@@ -50,6 +54,7 @@ def fit_sources(
     offset: ArrayLike | None = None,
     conditional: bool = False,
     exact_nugget: bool = False,
+    priors: Priors = NO_PRIORS,
 ) -> Fit:
     """As ``fit_model``, for runs of rows that differ in family or nugget.
 
@@ -58,7 +63,7 @@ def fit_sources(
     """
     y = np.asarray(response, dtype=float)
     offset = np.zeros(len(y)) if offset is None else np.asarray(offset, dtype=float)
-    problem = _posed(Design(terms, frame), y, offset, Sources(sources, exact_nugget))
+    problem = _posed(Design(terms, frame), y, offset, Sources(sources, exact_nugget), priors)
     with _converging():
         return _refined(_best_optimum(problem), conditional)
 
@@ -71,6 +76,7 @@ def fit_design(
     coefficients: ArrayLike,
     log_hypers: ArrayLike = (),
     tolerance: float = _COARSE,
+    priors: Priors = NO_PRIORS,
 ) -> Fit:
     """As ``fit_model``, but quicker, on matrices that many responses may share.
 
@@ -79,7 +85,7 @@ def fit_design(
     The search starts from guesses of the first coefficients of ``design.free.matrix`` and the
     first hyperparameters, and ends when less than ``tolerance`` of log likelihood is to gain.
     """
-    problem = _posed(design, y, np.zeros(len(y)), Sources([Source(slice(None), family)]))
+    problem = _posed(design, y, np.zeros(len(y)), Sources([Source(slice(None), family)]), priors)
     with _converging():
         optimum = maximise(Laplace(problem, _start(problem, coefficients, log_hypers)), tolerance)
         return Fit(optimum, optimum.information)
@@ -92,7 +98,7 @@ def with_exact_nugget(fit: Fit) -> Fit:
     if isinstance(fit.optimum, Propagation):
         return fit
     exact = Sources(old.likelihood.sources, exact_nugget=True)
-    problem = Problem(old.design, old.y, old.offset, exact, old.held)
+    problem = Problem(old.design, old.y, old.offset, exact, old.held, old.priors)
     with _converging():
         return _refined(maximise(Laplace(problem, fit.optimum.parameters), _COARSE))
 
@@ -101,15 +107,17 @@ def with_exact_nugget(fit: Fit) -> Fit:
 def with_held(fit: Fit, name: str, value: float) -> Fit:
     """Fit again with one hyperparameter held at a value."""
     old = fit.problem
-    problem = Problem(old.design, old.y, old.offset, old.likelihood, old.held | {name: value})
+    problem = Problem(
+        old.design, old.y, old.offset, old.likelihood, old.held | {name: value}, old.priors
+    )
     with _converging():
         return _refined(_best_optimum(problem))
 
 
-def _posed(design: Design, y: Array, offset: Array, likelihood: Sources) -> Problem:
+def _posed(design: Design, y: Array, offset: Array, likelihood: Sources, priors: Priors) -> Problem:
     if not y.any():
         raise FitError("There is nothing to model: no row has a count above 0.")
-    problem = Problem(design, y, offset, likelihood)
+    problem = Problem(design, y, offset, likelihood, priors=priors)
     if len(y) <= problem.size:
         raise FitError(
             f"{len(y)} rows are too few for a model with {problem.size} parameters. "

@@ -108,10 +108,7 @@ class GroupEffect(Effect):
         values = self._values(frame)
         self.design = indicators(code, len(levels), values)
         unit = float(np.mean(values**2)) or 1.0
-        usual = variance(f"{self.name}_variance", 0.1)
-        self.hypers = (
-            Hyper(usual.name, usual.start / unit, usual.lower / unit, usual.upper / unit),
-        )
+        self.hypers = (variance(f"{self.name}_variance", 0.1, unit=unit),)
 
     def at(self, frame: pd.DataFrame, scale: float) -> tuple[sparse.csr_array, Array]:
         code, values = self.levels.get_indexer(frame[self._column]), self._values(frame)

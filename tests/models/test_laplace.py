@@ -15,6 +15,7 @@ from geotools.models.fields.term import Field
 from geotools.models.laplace import Laplace, Problem
 from geotools.models.mcml import refine
 from geotools.models.model import fit_model
+from geotools.models.priors import WEAK_PRIORS
 from geotools.models.sources import Source, Sources
 from geotools.models.splines import Smooth, Spline
 from geotools.models.terms import Factor, Grouped, Linear
@@ -114,7 +115,11 @@ def test_the_gradient_is_that_of_the_value(frame, family, field):
         [Source(slice(0, 60), family, True), Source(slice(60, None), family, True, "b_")]
     )
     problem = Problem(
-        Design(terms, frame), frame["found"].to_numpy(float) + 1, np.zeros(160), sources
+        Design(terms, frame),
+        frame["found"].to_numpy(float) + 1,
+        np.zeros(160),
+        sources,
+        priors=WEAK_PRIORS,
     )
     point = np.concatenate([[0.5, 0.1, 0.2], np.log([hyper.start for hyper in problem.hypers])])
     at = Laplace(problem, point)

@@ -16,6 +16,7 @@ from geotools.models.fields.kriging import krige
 from geotools.models.fields.lattice import LatticeField, find_lattice
 from geotools.models.fields.neighbours import NEIGHBOURS, NeighbourField
 from geotools.models.hyper import MOST_VARIANCE, Array, Hyper, variance
+from geotools.models.priors import LogNormal
 from geotools.models.terms import Effect, Parts, Term, indicators
 
 Solver = Literal["auto", "exact", "sparse"]
@@ -73,7 +74,13 @@ class FieldEffect(Effect):
         start = np.sqrt(self.spacing * self.diameter) / 3
         self.hypers = (
             variance(f"{term.prefix}variance", 0.3, term.most_variance),
-            Hyper(f"{term.prefix}scale", start, min(self.spacing, start) / 10, 3 * self.diameter),
+            Hyper(
+                f"{term.prefix}scale",
+                start,
+                min(self.spacing, start) / 10,
+                3 * self.diameter,
+                LogNormal(start, 1.0),
+            ),
         )
 
     def active(self, frame: pd.DataFrame) -> np.ndarray:
