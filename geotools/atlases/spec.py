@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import geotools.covariates.spec  # noqa: F401 (the atlas takes its columns from landcover)
 from geotools.declare import param
 from geotools.declare.common import Outputs
 from geotools.declare.param import Source

@@ -5,7 +5,9 @@ from pathlib import Path
 from geotools.declare import param
 from geotools.declare.common import Dated, Located, Outputs, Prefixed, Split
 from geotools.declare.param import Source
-from geotools.declare.tool import Column, tool
+from geotools.declare.tool import Column, tool, tool_group
+
+tool_group("covariates", "Covariates", place=20)
 
 DEFAULT_WINDOW = 3000.0
 LARGEST_WINDOW = 500_000.0

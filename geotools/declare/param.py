@@ -27,6 +27,8 @@ class Parameter:
     default: Any = None
     many: bool = False
     advanced: bool = False
+    # A private value, such as a secret or a person's name, never shows in a summary or a report.
+    private: bool = False
     # What an input or output holds. A layer has geometry; a table may have.
     content: Content | None = None
     geometry: Geometry = "any"
@@ -61,6 +63,7 @@ class Common(TypedDict, total=False):
     default: Any
     many: bool
     advanced: bool
+    private: bool
 
 
 class Bounded(Common, total=False):

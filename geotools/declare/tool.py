@@ -9,15 +9,6 @@ from typing import Any, Literal, TypeVar, dataclass_transform
 
 from geotools.declare.param import Parameter
 
-GROUPS = {
-    "records": "Records and grids",
-    "covariates": "Covariates",
-    "richness": "Richness maps",
-    "observers": "Observer skill",
-    "invasives": "Report credibility",
-    "video": "Video counts",
-    "maps": "Web maps",
-}
 Ramp = Literal["sequential", "effort", "uncertainty", "diverging", "rank", "categories"]
 Declared = TypeVar("Declared", bound=type)
 
@@ -52,10 +43,14 @@ class Tool:
         return self.name.replace("-", "_")
 
     @property
+    def subject(self) -> str:
+        """The package that declares the tool."""
+        return self.options.__module__.split(".")[1]
+
+    @property
     def module(self) -> str:
         """The module whose ``run`` does the work."""
-        subject = self.options.__module__.split(".")[1]
-        return f"geotools.{subject}.tools.{self.function_name}"
+        return f"geotools.{self.subject}.tools.{self.function_name}"
 
     @property
     def help(self) -> str:
@@ -80,7 +75,22 @@ class Tool:
         )
 
 
+# The tools by name and the groups' titles by name, both in the order of the help and the manual.
 TOOLS: dict[str, Tool] = {}
+GROUPS: dict[str, str] = {}
+_PLACES: dict[str, int] = {}
+
+
+def tool_group(name: str, title: str, place: int) -> None:
+    """Declare a heading for tools, before its first tool. Groups are listed by rising ``place``."""
+    _PLACES[name] = place
+    _insert(GROUPS, name, title, lambda name: _PLACES[name])
+
+
+def _insert(entries: dict[str, Any], name: str, entry: Any, place: Callable[[str], int]) -> None:
+    entries[name] = entry
+    for key in sorted(entries, key=place):
+        entries[key] = entries.pop(key)
 
 
 @dataclass_transform(kw_only_default=True)
@@ -100,7 +110,8 @@ def tool(
     """Declare a tool. The class's docstring is its help, and the first line its headline."""
 
     def register(declared: Declared) -> Declared:
-        TOOLS[name] = Tool(name, title, group, options(declared), columns, citations)
+        entry = Tool(name, title, group, options(declared), columns, citations)
+        _insert(TOOLS, name, entry, lambda name: _PLACES[TOOLS[name].group])
         return declared
 
     return register

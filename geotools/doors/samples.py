@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from geotools.declare.example import Example
-from geotools.doors.subjects import SUBJECTS
+from geotools.doors.subjects import subjects
 
 
 def write_samples(folder: Path) -> None:
@@ -30,4 +30,4 @@ def examples(tool: str | None = None) -> list[Example]:
 
 
 def _modules() -> list[ModuleType]:
-    return [import_module(f"geotools.{subject}.sample") for subject in SUBJECTS]
+    return [import_module(f"geotools.{subject}.sample") for subject in subjects()]

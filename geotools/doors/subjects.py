@@ -1,20 +1,16 @@
-"""The subjects' packages. Importing a subject's ``spec`` registers its tools."""
+"""Find the subjects. Each is a package with a ``spec``, whose import registers its tools."""
 
 from importlib import import_module
+from pathlib import Path
 
-# This order is that of the help and the manual.
-SUBJECTS = (
-    "records",
-    "covariates",
-    "richness",
-    "atlases",
-    "observers",
-    "invasives",
-    "video",
-    "maps",
-)
+from geotools.declare.tool import TOOLS
 
 
 def register_tools() -> None:
-    for subject in SUBJECTS:
-        import_module(f"geotools.{subject}.spec")
+    for spec in sorted(Path(__file__).parents[1].glob("*/spec.py")):
+        import_module(f"geotools.{spec.parent.name}.spec")
+
+
+def subjects() -> list[str]:
+    """Return the subjects' packages, in the order of the help and the manual."""
+    return list(dict.fromkeys(tool.subject for tool in TOOLS.values()))

@@ -5,7 +5,9 @@ from pathlib import Path
 from geotools.declare import param
 from geotools.declare.common import Dated, Located, Outputs, Prefixed, Seeded
 from geotools.declare.param import Source
-from geotools.declare.tool import Column, options, tool
+from geotools.declare.tool import Column, options, tool, tool_group
+
+tool_group("invasives", "Report credibility", place=60)
 
 _CITATIONS = (
     "Shi, Y. (2022). Distribution estimation of invasive species based on crowdsourcing reports.",

@@ -5,7 +5,9 @@ from pathlib import Path
 from geotools.declare import param
 from geotools.declare.common import Located, Outputs
 from geotools.declare.param import Source
-from geotools.declare.tool import Column, tool
+from geotools.declare.tool import Column, tool, tool_group
+
+tool_group("maps", "Web maps", place=80)
 
 
 @tool(

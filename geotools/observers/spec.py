@@ -5,7 +5,7 @@ from pathlib import Path
 from geotools.declare import param
 from geotools.declare.common import Dated, Located, Outputs, Prefixed, Seeded, Split
 from geotools.declare.param import Source
-from geotools.declare.tool import Column, tool
+from geotools.declare.tool import Column, tool, tool_group
 from geotools.observers.shared_options import (
     Checklisted,
     EffortLimits,
@@ -14,6 +14,8 @@ from geotools.observers.shared_options import (
     checklists_input,
     detections_input,
 )
+
+tool_group("observers", "Observer skill", place=50)
 
 KELLING = (
     "Kelling S et al. (2015) Can observation skills of citizen scientists be estimated using "

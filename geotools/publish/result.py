@@ -36,6 +36,8 @@ class Result:
         How to colour each output that is a layer, by parameter name.
     report
         Builds the report's content when it is wanted.
+    model
+        What a modelling tool fitted, or None.
     commit
         Changes an input in place. It runs once every output is whole.
     """
@@ -48,6 +50,7 @@ class Result:
     notes: list[str] = field(default_factory=list)
     outputs: dict[str, Any] = field(default_factory=dict)
     styles: dict[str, Style] = field(default_factory=dict)
+    model: Any = None
     commit: Callable[[], None] | None = None
     tool: Tool = field(init=False)
 

@@ -5,7 +5,9 @@ from pathlib import Path
 from geotools.declare import param
 from geotools.declare.common import Dated, Located, Outputs
 from geotools.declare.param import Source
-from geotools.declare.tool import Column, options, tool
+from geotools.declare.tool import Column, options, tool, tool_group
+
+tool_group("records", "Records and grids", place=10)
 
 
 def _field(label: str, holds: str) -> str | None:

@@ -5,7 +5,9 @@ from pathlib import Path
 from geotools.declare import param
 from geotools.declare.common import Dated, Located, Outputs, Prefixed, Seeded, Split
 from geotools.declare.param import Source
-from geotools.declare.tool import Column, options, tool
+from geotools.declare.tool import Column, options, tool, tool_group
+
+tool_group("richness", "Richness maps", place=30)
 
 PAPER = (
     "Neyens T et al. (2019) Mapping species richness using opportunistic samples: a case study on "

@@ -5,8 +5,10 @@ from pathlib import Path
 from geotools.declare import param
 from geotools.declare.common import Located, Outputs, Prefixed
 from geotools.declare.param import Source
-from geotools.declare.tool import Column, tool
+from geotools.declare.tool import Column, tool, tool_group
 from geotools.video.shared_options import Detected, Simulated
+
+tool_group("video", "Video counts", place=70)
 
 FLEURE = (
     "Fleuré et al. (2025). Impact of deep learning and post-processing algorithms performances "

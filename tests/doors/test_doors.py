@@ -12,7 +12,7 @@ import geotools
 from geotools.declare.tool import TOOLS
 from scripts import write_reference
 
-CONTRACT = """
+RELEASED = """
 import-records import-ebird make-grid aggregate landcover polygon-cover distance lgcp richness-map
 compare-maps fuse-surveys survey-priority atlas observer-skill detection-rates skill-sdm
 accumulation-curves hive-clusters credibility credibility-update credibility-backtest
@@ -20,8 +20,8 @@ video-simulate video-advise video-maxn video-calibrate web-map
 """
 
 
-def test_the_tools_are_those_of_the_contract():
-    assert sorted(TOOLS) == sorted(CONTRACT.split())
+def test_every_released_tool_still_exists():
+    assert set(RELEASED.split()) <= set(TOOLS)
 
 
 @pytest.mark.parametrize("tool", TOOLS.values(), ids=TOOLS)
