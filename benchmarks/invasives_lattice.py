@@ -2,7 +2,7 @@
 
 People live in a patchy field on a lattice. Colonies persist, die and spread with a fat tail, and
 are seen more where there are people. Publicity is regional, nobody watches around each find, and
-a real report's verdict takes longer than a mistaken one's.
+a real sighting's verdict takes longer than a mistaken one's.
 """
 
 import numpy as np
@@ -73,7 +73,7 @@ def mistakes(rng, country, years, peak, real):
 
 
 def lattice_invasion(seed, peak_day=235):
-    """Return two to four years of reports, with the columns of ``simulate_invasion``."""
+    """Return two to four years of sightings, with the columns of ``simulate_invasion``."""
     rng = np.random.default_rng(seed)
     country, years = Country(rng), rng.integers(2, 5)
     seen = sightings(rng, country, years, peak_day)

@@ -1,4 +1,4 @@
-"""The coefficients of the report probability in three kinds of simulated scheme: their priors.
+"""The coefficients of the sighting probability in three kinds of simulated scheme: their priors.
 
 These seeds helped to choose the method. ``invasives_study`` judges it on others.
 """
@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.harness import record
 from benchmarks.invasives_lattice import lattice_invasion
-from benchmarks.invasives_study import as_reports
+from benchmarks.invasives_study import as_sightings
 from geotools.invasives.evidence import TERMS
 from geotools.invasives.learner import Learner
 from geotools.invasives.regression import fit_logistic
@@ -28,7 +28,7 @@ def pooled_coefficients(schemes):
     """
     terms, confirmed = {"foresight": [], "hindsight": []}, []
     for invasion in schemes:
-        learner = Learner.fit(as_reports(invasion), Settings())
+        learner = Learner.fit(as_sightings(invasion), Settings())
         evidence, examples = learner.evidence, learner.examples
         # Examples that were sampled would need an offset of their own.
         if not learner.offset:

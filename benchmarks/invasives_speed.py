@@ -1,4 +1,4 @@
-"""Scoring a million reports, and updating that model with one report, in one process."""
+"""Scoring a million sightings, and updating that model with one sighting, in one process."""
 
 import json
 import sys
@@ -11,20 +11,23 @@ import geotools
 from benchmarks.harness import measured, record, timed
 from geotools.invasives.simulation import simulate_invasion
 
-REPORTS = 1_000_000
+SIGHTINGS = 1_000_000
 
 
 def work(path):
-    reports = pd.read_parquet(path)
-    refit, fitted = timed(lambda: geotools.credibility(reports=reports))
-    last, old = reports.tail(1), reports[reports["status"] == "unverified"].iloc[[REPORTS // 4]]
+    sightings = pd.read_parquet(path)
+    refit, fitted = timed(lambda: geotools.credibility(reports=sightings))
+    last, old = (
+        sightings.tail(1),
+        sightings[sightings["status"] == "unverified"].iloc[[SIGHTINGS // 4]],
+    )
     news = {
         "new_report": last.assign(id="new", status="unverified"),
         "new_confirmed_report": last.assign(id="new", status="positive"),
         "old_report_confirmed": old.assign(status="positive"),
         "old_report_rejected": old.assign(status="negative"),
     }
-    figures = {"reports": len(reports), **fitted.summary["verdicts"], "refit_seconds": refit}
+    figures = {"reports": len(sightings), **fitted.summary["verdicts"], "refit_seconds": refit}
     for name, row in news.items():
         seconds, _ = timed(
             lambda row=row: geotools.credibility_update(model=fitted, reports=row), 5
@@ -36,8 +39,8 @@ def work(path):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "reports.parquet"
-        reports = simulate_invasion(seed=1, size=450).drop(columns="real")
-        reports.sample(REPORTS, random_state=1).sort_index().to_parquet(path, index=False)
+        sightings = simulate_invasion(seed=1, size=450).drop(columns="real")
+        sightings.sample(SIGHTINGS, random_state=1).sort_index().to_parquet(path, index=False)
         run = measured([sys.executable, "-m", "benchmarks.invasives_speed", path])
     record("invasives_speed", **json.loads(run.stdout), peak_megabytes=run.megabytes)
 

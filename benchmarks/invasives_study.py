@@ -1,4 +1,4 @@
-"""The report scores on simulated invasions whose seeds had no part in choosing the method."""
+"""The sighting scores on simulated invasions whose seeds had no part in choosing the method."""
 
 import itertools
 import logging
@@ -15,14 +15,14 @@ from geotools.invasives.backtest import mornings
 from geotools.invasives.globe import metres_per_degree
 from geotools.invasives.metrics import METRICS, PROBABILITY_CLASSES, Ranking, calibration
 from geotools.invasives.read.scheme import Scheme
-from geotools.invasives.read.sightings import read_reports
+from geotools.invasives.read.sightings import read_sightings
 from geotools.invasives.season import PAPER_VARIANCE
 from geotools.invasives.sightings import CONFIRMED, Settings, as_days
-from geotools.invasives.simulation import reports_on, simulate_invasion
-from geotools.invasives.spec import ReportInput
+from geotools.invasives.simulation import sightings_on, simulate_invasion
+from geotools.invasives.spec import SightingInput
 
-# Each scenario's simulator, first seed and number of invasions. Real reports are about 4% of all
-# where the species is common, and 1% where it is rare. Of the checked reports of hornets in
+# Each scenario's simulator, first seed and number of invasions. Real sightings are about 4% of all
+# where the species is common, and 1% where it is rare. Of the checked sightings of hornets in
 # Washington, 0.7% were real.
 SCENARIOS = {
     "common": (simulate_invasion, 20_000, 50),
@@ -37,7 +37,7 @@ def peak_days(count):
 
 
 def invasions_of(scenario):
-    """Yield the invasions, passing over any with no confirmed report to rank."""
+    """Yield the invasions, passing over any with no confirmed sighting to rank."""
     simulate, first_seed, count = SCENARIOS[scenario]
     seeds = itertools.count(first_seed)
     for peak in peak_days(count):
@@ -45,8 +45,8 @@ def invasions_of(scenario):
         yield next(invasion for invasion in drawn if (invasion["status"] == "positive").any())
 
 
-def as_reports(invasion):
-    return read_reports(ReportInput(reports=invasion), Scheme()).reports
+def as_sightings(invasion):
+    return read_sightings(SightingInput(reports=invasion), Scheme()).sightings
 
 
 def raw_densities(model, today, scores):
@@ -66,9 +66,9 @@ def raw_densities(model, today, scores):
 
 def replayed(invasion):
     """Return each score's average precision, and the probability's calibration table."""
-    reports = as_reports(invasion)
+    sightings = as_sightings(invasion)
     days = []
-    for model, today in mornings(reports, Settings("paper")):
+    for model, today in mornings(sightings, Settings("paper")):
         scores = model.score(today)
         columns = {
             "paper": scores.credibility,
@@ -78,7 +78,7 @@ def replayed(invasion):
         }
         days.append(pd.DataFrame(columns, index=today.key))
     scored = pd.concat(days)
-    checked = reports[reports.rows_of(scored.index.to_numpy())]
+    checked = sightings[sightings.rows_of(scored.index.to_numpy())]
     real = checked.verdict == CONFIRMED
     metrics = {name: Ranking.by(score.to_numpy(), real).metrics() for name, score in scored.items()}
     precision = pd.DataFrame(metrics, METRICS).loc["average_precision"]
@@ -86,9 +86,9 @@ def replayed(invasion):
 
 
 def waiting(invasion):
-    """Return the calibration table of the reports that are unchecked in the last mid-September."""
+    """Return the calibration table of the sightings unchecked in the last mid-September."""
     last_year = invasion.loc[invasion["real"], "detection_date"].max().year
-    today = reports_on(invasion, pd.Timestamp(last_year, 9, 15))
+    today = sightings_on(invasion, pd.Timestamp(last_year, 9, 15))
     table = geotools.credibility(reports=today, clusters=0).table
     unchecked = table.merge(invasion[["id", "real"]]).query("status == 'unverified'")
     days = as_days(unchecked["submission_date"])
@@ -106,7 +106,7 @@ def interval(samples):
 
 
 def class_totals(table):
-    """Return a row for each class of probability: its reports, expected finds and finds."""
+    """Return a row for each class of probability: its sightings, expected finds and finds."""
     totals = np.zeros((len(PROBABILITY_CLASSES) + 1, 3))
     columns = table["reports"], table["reports"] * table["predicted"], table["confirmed"]
     totals[np.digitize(table["predicted"], PROBABILITY_CLASSES)] = np.column_stack(columns)
@@ -115,20 +115,20 @@ def class_totals(table):
 
 def pooled(tables):
     totals = np.array([class_totals(table) for table in tables])
-    reports, expected, confirmed = totals.sum(axis=0).T
-    drawn_reports, drawn_expected, drawn_confirmed = resampled(totals).T
+    sightings, expected, confirmed = totals.sum(axis=0).T
+    drawn_sightings, drawn_expected, drawn_confirmed = resampled(totals).T
     with np.errstate(invalid="ignore"):
-        excess = (drawn_expected - drawn_confirmed) / drawn_reports
+        excess = (drawn_expected - drawn_confirmed) / drawn_sightings
     classes = {
-        "reports": reports.astype(int),
-        "predicted": expected / reports,
-        "observed": confirmed / reports,
+        "reports": sightings.astype(int),
+        "predicted": expected / sightings,
+        "observed": confirmed / sightings,
         "excess_interval": map(interval, excess),
     }
     return {
         "expected_over_confirmed": expected.sum() / confirmed.sum(),
         "interval": interval(drawn_expected.sum(axis=0) / drawn_confirmed.sum(axis=0)),
-        "calibration_error": np.abs(expected - confirmed).sum() / reports.sum(),
+        "calibration_error": np.abs(expected - confirmed).sum() / sightings.sum(),
         "classes": pd.DataFrame(classes).to_dict("records"),
     }
 

@@ -1,13 +1,13 @@
-"""Public reports of an invasion, and the newest hundredth of them as news."""
+"""Public sightings of an invasion, and the newest hundredth of them as news."""
 
 from benchmarks.inputs import Run
 from geotools.invasives.simulation import simulate_invasion
 
 _USUAL = "5,000 reports"
-_REPORTS = {"reports": "reports.csv"}
+_SIGHTINGS = {"reports": "reports.csv"}
 RUNS = [
-    Run("hive-clusters", _REPORTS | {"output": "hives.gpkg"}, _USUAL),
-    Run("credibility", _REPORTS | {"output": "scored.gpkg", "model": "model.sqlite"}, _USUAL),
+    Run("hive-clusters", _SIGHTINGS | {"output": "hives.gpkg"}, _USUAL),
+    Run("credibility", _SIGHTINGS | {"output": "scored.gpkg", "model": "model.sqlite"}, _USUAL),
     Run(
         "credibility-update",
         {
@@ -18,13 +18,13 @@ RUNS = [
         },
         f"{_USUAL}, 50 new ones",
     ),
-    Run("credibility-backtest", _REPORTS | {"output": "backtest.csv"}, _USUAL),
+    Run("credibility-backtest", _SIGHTINGS | {"output": "backtest.csv"}, _USUAL),
 ]
 
 
 def write(folder, scale):
     old, new = round(5000 * scale), round(50 * scale)
     invasion = simulate_invasion(seed=1, size=2.5 * scale).drop(columns="real")
-    reports = invasion.sample(old + new, random_state=1).sort_values("submission_date")
-    reports[:old].to_csv(folder / "reports.csv", index=False)
-    reports[old:].to_csv(folder / "news.csv", index=False)
+    sightings = invasion.sample(old + new, random_state=1).sort_values("submission_date")
+    sightings[:old].to_csv(folder / "reports.csv", index=False)
+    sightings[old:].to_csv(folder / "news.csv", index=False)

@@ -1,1 +1,1 @@
-"""Hive clusters and the credibility of invasive-species reports (Shi 2022)."""
+"""Hive clusters and the credibility of invasive-species sightings (Shi 2022)."""

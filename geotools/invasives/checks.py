@@ -1,10 +1,10 @@
-"""What can make a ranking of reports mislead."""
+"""What can make a ranking of sightings mislead."""
 
 import numpy as np
 
 from geotools.core.checks import Check
 from geotools.invasives.model import Model
-from geotools.invasives.sightings import UNCHECKED, Reports
+from geotools.invasives.sightings import UNCHECKED, Sightings
 
 # With fewer of either verdict, probabilities and a replay's figures are loose.
 _ENOUGH = 30
@@ -35,8 +35,8 @@ def verdict_check(model: Model) -> Check:
     return Check("verdicts", "warn", message)
 
 
-def stray_check(reports: Reports) -> Check:
-    points = reports.space
+def stray_check(sightings: Sightings) -> Check:
+    points = sightings.space
     metres = np.linalg.norm(points - np.median(points, axis=0), axis=1)
     strays = np.count_nonzero(metres > max(_STRAY_METRES, 5 * np.quantile(metres, 0.9)))
     if not strays:
@@ -48,7 +48,7 @@ def stray_check(reports: Reports) -> Check:
     return Check("stray_positions", "warn", message)
 
 
-def withdrawal_check(before: Reports, after: Reports) -> Check:
+def withdrawal_check(before: Sightings, after: Sightings) -> Check:
     withdrawn = np.count_nonzero((before.verdict != UNCHECKED) & (after.verdict == UNCHECKED))
     if not withdrawn:
         return Check("withdrawn_verdicts", "pass", "No report lost its verdict.")

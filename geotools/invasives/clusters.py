@@ -6,11 +6,11 @@ import numpy as np
 from scipy.cluster.vq import kmeans, kmeans2, vq
 
 from geotools.invasives.globe import Array, in_degrees
-from geotools.invasives.sightings import REJECTED, Reports, Settings, drawn_at, sample_weight
+from geotools.invasives.sightings import REJECTED, Settings, Sightings, drawn_at, sample_weight
 
 _ELBOW_LIMIT = 8
 _STARTS = 10
-# The elbow and the starts need no more reports than this; the centres are then settled on all.
+# The elbow and the starts need no more sightings than this; the centres are then settled on all.
 _SAMPLE = 5_000
 
 
@@ -22,12 +22,14 @@ class Clusters:
     inertia: Array
 
 
-def find_clusters(reports: Reports, settings: Settings, count: int | None, seed: int) -> Clusters:
-    """Cluster the reports that are not rejected: in degrees for the paper, else in metres.
+def find_clusters(
+    sightings: Sightings, settings: Settings, count: int | None, seed: int
+) -> Clusters:
+    """Cluster the sightings that are not rejected: in degrees for the paper, else in metres.
 
     There are never more clusters than distinct places.
     """
-    members = reports[reports.fitted(settings) & (reports.verdict != REJECTED)]
+    members = sightings[sightings.fitted(settings) & (sightings.verdict != REJECTED)]
     members = members[np.lexsort(members.degrees.T)]
     paper = settings.method == "paper"
     points = members.degrees[:, ::-1] if paper else members.space

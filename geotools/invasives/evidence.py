@@ -1,6 +1,6 @@
-"""What the other reports and their verdicts say about a report, as the terms of a regression.
+"""What the other sightings and their verdicts say about a sighting, as the terms of a regression.
 
-The odds that a report is real are the rate of real reports at its place and time over the rate of
+The odds that a sighting is real are the rate of real ones at its place and time over the rate of
 mistaken ones. Each term is the logarithm of a rough measure of one of the two.
 """
 
@@ -13,13 +13,13 @@ import pandas as pd
 from geotools.invasives.globe import Array
 from geotools.invasives.pools import ALL, FINDS, MISTAKES, Kind, Neighbours, Pool
 from geotools.invasives.season import Season
-from geotools.invasives.sightings import Reports, Settings, drawn_at, sample_weight
+from geotools.invasives.sightings import Settings, Sightings, drawn_at, sample_weight
 
 TERMS = (
     *("intercept", "nearest_find", "spread_from_finds", "recent_finds"),
     *("mistakes", "cluster", "surge", "season"),
 )
-# Subtracted from the terms, so that the intercept is that of a report at the edge of the range.
+# Subtracted from the terms, so that the intercept is that of a sighting at the edge of the range.
 _TYPICAL = np.array([0, 2.5, -4, -2, 0, -1, 0, 0])
 
 Neighbourhood = dict[Kind, Neighbours]
@@ -32,52 +32,52 @@ class Evidence:
     pools: dict[Kind, Pool]
 
     @classmethod
-    def gather(cls, reports: Reports, settings: Settings) -> "Evidence":
-        days = reports[drawn_at(reports.key, sample_weight(len(reports), 1_024))].arrived
-        # Whole years, so that it seldom moves as reports come in.
+    def gather(cls, sightings: Sightings, settings: Settings) -> "Evidence":
+        days = sightings[drawn_at(sightings.key, sample_weight(len(sightings), 1_024))].arrived
+        # Whole years, so that it seldom moves as sightings come in.
         middle = 0 if np.isnan(days).all() else 365 * (np.nanmedian(days) // 365 + 0.5)
         kinds = FINDS, MISTAKES, ALL
-        return cls({kind: Pool.gather(kind, reports, settings, middle) for kind in kinds})
+        return cls({kind: Pool.gather(kind, sightings, settings, middle) for kind in kinds})
 
     @property
-    def confirmed(self) -> Reports:
-        return self.pools[FINDS].reports
+    def confirmed(self) -> Sightings:
+        return self.pools[FINDS].sightings
 
     @property
-    def rejected(self) -> Reports:
-        return self.pools[MISTAKES].reports
+    def rejected(self) -> Sightings:
+        return self.pools[MISTAKES].sightings
 
     @cached_property
     def season(self) -> Season:
         return Season(self.confirmed.seen)
 
-    def neighbours(self, reports: Reports) -> Neighbourhood:
-        return {kind: pool.neighbours(reports) for kind, pool in self.pools.items()}
+    def neighbours(self, sightings: Sightings) -> Neighbourhood:
+        return {kind: pool.neighbours(sightings) for kind, pool in self.pools.items()}
 
-    def earlier_neighbours(self, reports: Reports) -> Neighbourhood:
-        return {kind: pool.earlier_neighbours(reports) for kind, pool in self.pools.items()}
+    def earlier_neighbours(self, sightings: Sightings) -> Neighbourhood:
+        return {kind: pool.earlier_neighbours(sightings) for kind, pool in self.pools.items()}
 
-    def terms(self, reports: Reports, near: Neighbourhood) -> Array:
-        """Return a row of ``TERMS`` for each report, from all the others."""
-        season = self.season.density(reports.seen, self.pools[FINDS].includes(reports))
-        return self._terms(reports, near, season)
+    def terms(self, sightings: Sightings, near: Neighbourhood) -> Array:
+        """Return a row of ``TERMS`` for each sighting, from all the others."""
+        season = self.season.density(sightings.seen, self.pools[FINDS].includes(sightings))
+        return self._terms(sightings, near, season)
 
-    def earlier_terms(self, reports: Reports, near: Neighbourhood) -> Array:
-        """Return a row of ``TERMS`` for each report, as they stood on the morning it arrived."""
-        finds = self.pools[FINDS].count_before(reports)
-        return self._terms(reports, near, self.season.earlier_density(reports.seen, finds))
+    def earlier_terms(self, sightings: Sightings, near: Neighbourhood) -> Array:
+        """Return a row of ``TERMS`` for each sighting, as they stood on the morning it arrived."""
+        finds = self.pools[FINDS].count_before(sightings)
+        return self._terms(sightings, near, self.season.earlier_density(sightings.seen, finds))
 
-    def _terms(self, reports: Reports, near: Neighbourhood, season: Array) -> Array:
+    def _terms(self, sightings: Sightings, near: Neighbourhood, season: Array) -> Array:
         measures = [
             _nearest_find(near[FINDS]),
             _spread_from_finds(near[FINDS]),
             _recent_finds(near[FINDS]),
             _mistakes(near[MISTAKES], self.pools[MISTAKES].weight),
             _cluster(near[ALL]),
-            _surge(self.pools[ALL].known, reports.arrived),
+            _surge(self.pools[ALL].known, sightings.arrived),
             season,
         ]
-        return np.column_stack([np.ones(len(reports)), *np.log(measures)]) - _TYPICAL
+        return np.column_stack([np.ones(len(sightings)), *np.log(measures)]) - _TYPICAL
 
 
 # The widths and floors below were fitted to simulated invasions, and rounded.
@@ -106,15 +106,15 @@ def _mistakes(mistakes: Neighbours, weight: int) -> Array:
     return weight * (1 / (1 + mistakes.squared_distance(6) / 3**2)).sum(axis=1) + 0.4
 
 
-def _cluster(reports: Neighbours) -> Array:
+def _cluster(sightings: Neighbours) -> Array:
     """Neighbours report one nest before any verdict is in. One garden's repeats do not count."""
-    closeness = np.maximum(1 - reports.squared_distance(ALL.steps_per_year) / 5**2, 0)
-    elsewhere = reports.squared_steps > 0.25**2
+    closeness = np.maximum(1 - sightings.squared_distance(ALL.steps_per_year) / 5**2, 0)
+    elsewhere = sightings.squared_steps > 0.25**2
     return (closeness**2 * closeness * elsewhere).sum(axis=1) + 0.3
 
 
 def _surge(arrivals: Array, days: Array) -> Array:
-    """Publicity brings a wave of mistakes: the last week's reports over a usual week's of the year.
+    """Publicity brings a wave of mistakes: the last week's sightings over a usual week's.
 
     A quiet week counts as a usual one, for it may be only a gap in the table.
     """

@@ -9,19 +9,19 @@ from numpy.typing import NDArray
 from geotools.invasives.globe import Array, Mask, in_space, metres_per_degree, offsets
 from geotools.invasives.moments import Moments, moments_within
 from geotools.invasives.nearest import nearest
-from geotools.invasives.sightings import CONFIRMED, REJECTED, Reports, Settings
+from geotools.invasives.sightings import CONFIRMED, REJECTED, Settings, Sightings
 
-_FEWEST_REPORTS = 3
-# Reports whose spread is less than this share of the radius come from one garden, not a range.
+_FEWEST_SIGHTINGS = 3
+# Sightings whose spread is less than this share of the radius come from one garden, not a range.
 _NARROWEST = 0.01
 UNCERTAIN = -1
 
 
 @dataclass(frozen=True)
 class Hives:
-    """The hives' longitudes and latitudes, and the moments of the reports around each.
+    """The hives' longitudes and latitudes, and the moments of the sightings around each.
 
-    ``row`` is a confirmed hive's row among the reports, or ``UNCERTAIN`` for a cluster centre.
+    ``row`` is a confirmed hive's row among the sightings, or ``UNCERTAIN`` for a cluster centre.
     """
 
     settings: Settings
@@ -30,22 +30,22 @@ class Hives:
     moments: Moments
 
     @classmethod
-    def fit(cls, reports: Reports, centres: Array, settings: Settings) -> "Hives":
-        rows = np.flatnonzero(reports.fitted(settings) & (reports.verdict == CONFIRMED))
-        degrees = np.vstack([centres, reports.degrees[rows]])
+    def fit(cls, sightings: Sightings, centres: Array, settings: Settings) -> "Hives":
+        rows = np.flatnonzero(sightings.fitted(settings) & (sightings.verdict == CONFIRMED))
+        degrees = np.vstack([centres, sightings.degrees[rows]])
         row = np.r_[np.full(len(centres), UNCERTAIN), rows]
-        return cls(settings, degrees, row, _around(degrees, reports, settings))
+        return cls(settings, degrees, row, _around(degrees, sightings, settings))
 
-    def updated(self, before: Reports, reports: Reports, rows: NDArray[np.intp]) -> "Hives":
-        """Return the hives once some rows of the reports are new or no longer as ``before``."""
-        after = reports[rows]
+    def updated(self, before: Sightings, sightings: Sightings, rows: NDArray[np.intp]) -> "Hives":
+        """Return the hives once some rows of the sightings are new or no longer as ``before``."""
+        after = sightings[rows]
         stays = ~np.isin(self.row, rows)
         degrees = self.degrees[stays]
         gained, lost = (_around(degrees, part, self.settings) for part in (after, before))
         found = rows[after.fitted(self.settings) & (after.verdict == CONFIRMED)]
-        new = reports.degrees[found]
+        new = sightings.degrees[found]
         moments = Moments.joined(
-            self.moments[stays] + gained - lost, _around(new, reports, self.settings)
+            self.moments[stays] + gained - lost, _around(new, sightings, self.settings)
         )
         return Hives(
             self.settings, np.vstack([degrees, new]), np.r_[self.row[stays], found], moments
@@ -57,9 +57,9 @@ class Hives:
 
     @cached_property
     def pooled(self) -> Mask:
-        """Which hives have too few reports, or too close together, for a variance of their own."""
+        """Which hives have too few sightings, or too close together, for their own variance."""
         wide = (self._own_variance > (_NARROWEST * self.settings.radius) ** 2).all(axis=1)
-        return ~wide | (self.moments.count[:, 0] < _FEWEST_REPORTS)
+        return ~wide | (self.moments.count[:, 0] < _FEWEST_SIGHTINGS)
 
     @cached_property
     def variance(self) -> Array:
@@ -69,17 +69,17 @@ class Hives:
         pool = weights @ self._own_variance / weights.sum() if weights.any() else even_disc
         return np.where(self.pooled[:, None], pool, self._own_variance)
 
-    def nearest(self, reports: Reports) -> tuple[Array, NDArray[np.intp]]:
-        """Return the metres from each report to the nearest hive, and which that is."""
-        metres, hive = nearest(self._space, reports.space, 1)
+    def nearest(self, sightings: Sightings) -> tuple[Array, NDArray[np.intp]]:
+        """Return the metres from each sighting to the nearest hive, and which that is."""
+        metres, hive = nearest(self._space, sightings.space, 1)
         return metres[:, 0], hive[:, 0]
 
-    def location_score(self, reports: Reports) -> tuple[Array, Mask]:
+    def location_score(self, sightings: Sightings) -> tuple[Array, Mask]:
         """Return the nearest hive's density as a share of its peak, and whether it is in reach."""
         if not len(self.degrees):
-            return np.zeros(len(reports)), np.zeros(len(reports), dtype=bool)
-        distance, hive = self.nearest(reports)
-        apart = offsets(reports.degrees, self.degrees[hive]) * self._scale[hive]
+            return np.zeros(len(sightings)), np.zeros(len(sightings), dtype=bool)
+        distance, hive = self.nearest(sightings)
+        apart = offsets(sightings.degrees, self.degrees[hive]) * self._scale[hive]
         in_reach = distance <= self.settings.radius
         return np.exp(-0.5 * (apart**2 / self.variance[hive]).sum(axis=1)) * in_reach, in_reach
 
@@ -96,6 +96,6 @@ class Hives:
         return self.moments.squares / np.maximum(self.moments.count, 1) * self._scale**2
 
 
-def _around(centres: Array, reports: Reports, settings: Settings) -> Moments:
-    counted = reports.fitted(settings) & (reports.verdict != REJECTED)
-    return moments_within(centres, reports.degrees, counted, settings.radius)
+def _around(centres: Array, sightings: Sightings, settings: Settings) -> Moments:
+    counted = sightings.fitted(settings) & (sightings.verdict != REJECTED)
+    return moments_within(centres, sightings.degrees, counted, settings.radius)

@@ -1,9 +1,9 @@
-"""The chance that a report is confirmed, learned from the verdicts on the others.
+"""The chance that a sighting is confirmed, learned from the verdicts on the others.
 
-The same distance to the nearest find means two things. For a report that came today, the finds
+The same distance to the nearest find means two things. For a sighting that came today, the finds
 around it may still be ahead; for one of last year, they would have come by now. So there are two
-regressions. *Foresight* is fitted to the checked reports as they looked on arrival, *hindsight*
-to how they look among all other verdicts. A waiting report moves from the first to the second as
+regressions. *Foresight* is fitted to the checked sightings as they looked on arrival, *hindsight*
+to how they look among all other verdicts. A waiting sighting moves from the first to the second as
 later verdicts come in.
 """
 
@@ -21,8 +21,8 @@ from geotools.invasives.priors import FORESIGHT, HINDSIGHT, learn_coefficients
 from geotools.invasives.sightings import (
     CONFIRMED,
     UNCHECKED,
-    Reports,
     Settings,
+    Sightings,
     drawn_at,
     sample_weight,
 )
@@ -36,7 +36,7 @@ _DOUBT_FINDS = 10
 
 @dataclass(frozen=True)
 class Learner:
-    """The evidence, and the checked reports that the regressions are fitted to.
+    """The evidence, and the checked sightings that the regressions are fitted to.
 
     ``offset`` is the log odds by which sampling favoured the confirmed examples, and
     ``on_arrival`` holds each example's neighbours on the morning it came. Each fold's
@@ -44,20 +44,22 @@ class Learner:
     """
 
     evidence: Evidence
-    examples: Reports
+    examples: Sightings
     offset: float
     on_arrival: Neighbourhood
     _by_fold: dict[int, Array] = field(default_factory=dict)
 
     @classmethod
-    def fit(cls, reports: Reports, settings: Settings) -> "Learner":
-        evidence = Evidence.gather(reports, settings)
+    def fit(cls, sightings: Sightings, settings: Settings) -> "Learner":
+        evidence = Evidence.gather(sightings, settings)
         examples, offset = _examples(evidence)
         return cls(evidence, examples, offset, evidence.earlier_neighbours(examples))
 
-    def updated(self, reports: Reports, settings: Settings, keys: NDArray[np.uint64]) -> "Learner":
-        """Return the learner once the reports with these keys are new or changed."""
-        evidence = Evidence.gather(reports, settings)
+    def updated(
+        self, sightings: Sightings, settings: Settings, keys: NDArray[np.uint64]
+    ) -> "Learner":
+        """Return the learner once the sightings with these keys are new or changed."""
+        evidence = Evidence.gather(sightings, settings)
         examples, offset = _examples(evidence)
         outdated = np.isin(self.examples.key, keys)
         for kind, pool in evidence.pools.items():
@@ -69,25 +71,25 @@ class Learner:
         on_arrival = {kind: self.on_arrival[kind].patched(rows, fresh[kind]) for kind in fresh}
         return Learner(evidence, examples, offset, on_arrival)
 
-    def probability(self, reports: Reports, terms: Array) -> Array:
-        """Return each report's chance of confirmation, in which its own verdict has no part.
+    def probability(self, sightings: Sightings, terms: Array) -> Array:
+        """Return each sighting's chance of confirmation, in which its own verdict has no part.
 
-        A checked report is judged in hindsight, by a regression fitted with its whole fold left
+        A checked sighting is judged in hindsight, by a regression fitted with its whole fold left
         out: of the examples, and of the evidence about the other examples.
         """
-        logit = np.empty(len(reports))
-        waiting = reports.verdict == UNCHECKED
+        logit = np.empty(len(sightings))
+        waiting = sightings.verdict == UNCHECKED
         if waiting.any():
             logit[waiting] = terms[waiting] @ self.foresight
-            share = self._hindsight_share(reports.arrived[waiting])
+            share = self._hindsight_share(sightings.arrived[waiting])
             if share.any():
                 logit[waiting] += share * (terms[waiting] @ (self.hindsight - self.foresight))
-        folds = np.where(waiting, -1, _fold(reports))
+        folds = np.where(waiting, -1, _fold(sightings))
         for fold in np.unique(folds[~waiting]):
             if fold not in self._by_fold:
                 self._by_fold[fold] = self._hindsight_without(fold)
             logit[folds == fold] = terms[folds == fold] @ self._by_fold[fold]
-        finds = len(self.evidence.confirmed) - self.evidence.pools[FINDS].includes(reports)
+        finds = len(self.evidence.confirmed) - self.evidence.pools[FINDS].includes(sightings)
         return expit(_tempered(logit, finds))
 
     @cached_property
@@ -104,17 +106,17 @@ class Learner:
 
     def _hindsight_without(self, fold: int) -> Array:
         pools = {
-            kind: pool if kind is ALL else pool.without(_fold(pool.reports) == fold)
+            kind: pool if kind is ALL else pool.without(_fold(pool.sightings) == fold)
             for kind, pool in self.evidence.pools.items()
         }
         return self._in_hindsight(Evidence(pools), self.examples[_fold(self.examples) != fold])
 
-    def _in_hindsight(self, evidence: Evidence, examples: Reports) -> Array:
+    def _in_hindsight(self, evidence: Evidence, examples: Sightings) -> Array:
         terms = evidence.terms(examples, evidence.neighbours(examples))
         return learn_coefficients(terms, examples.verdict == CONFIRMED, HINDSIGHT, self.offset)
 
     def _hindsight_share(self, arrived: Array) -> Array:
-        """From 0 with no verdict since a report came, to 1 with as many as in 90 days before."""
+        """From 0 with no verdict since a sighting came, to 1 with as many as in 90 days before."""
         known = np.sort(self.examples.known)
         earlier = np.searchsorted(known, arrived)
         recent = earlier - np.searchsorted(known, arrived - _RECENT_DAYS)
@@ -122,8 +124,8 @@ class Learner:
         return np.where(np.isnan(arrived), 1, share)
 
 
-def _examples(evidence: Evidence) -> tuple[Reports, float]:
-    """Return a sample of the checked reports, and the log odds by which it favours confirmed."""
+def _examples(evidence: Evidence) -> tuple[Sightings, float]:
+    """Return a sample of the checked sightings, and the log odds by which it favours confirmed."""
     confirmed, rejected = evidence.confirmed, evidence.rejected
     confirmed_weight = sample_weight(len(confirmed), _MOST_FINDS)
     rejected_weight = evidence.pools[MISTAKES].weight * sample_weight(len(rejected), _MOST_MISTAKES)
@@ -140,5 +142,5 @@ def _tempered(logit: Array, finds: NDArray[np.intp]) -> Array:
     return np.where(logit > 0, logit * (finds + 1) / (finds + 1 + _DOUBT_FINDS), logit)
 
 
-def _fold(reports: Reports) -> NDArray[np.intp]:
-    return (reports.key % _FOLDS).astype(np.intp)
+def _fold(sightings: Sightings) -> NDArray[np.intp]:
+    return (sightings.key % _FOLDS).astype(np.intp)

@@ -1,4 +1,4 @@
-"""A credibility model: the reports so far, their hives, and what their verdicts have taught."""
+"""A credibility model: the sightings so far, their hives, and what their verdicts have taught."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,16 +12,16 @@ from geotools.invasives.learner import Learner
 from geotools.invasives.nearest import nearest_others
 from geotools.invasives.pools import FINDS, MISTAKES, STEPS_PER_RADIUS, Neighbours
 from geotools.invasives.season import paper_season
-from geotools.invasives.sightings import Reports, Settings
+from geotools.invasives.sightings import Settings, Sightings
 
 _SEASON_WEIGHT = 0.4
-# A report is among mistakes if so many lie within this share of the radius, and a year.
+# A sighting is among mistakes if so many lie within this share of the radius, and a year.
 MANY_MISTAKES, MISTAKE_REACH = 3, 1 / 3
 _BLOCK = 50_000
 
 
 class Scores(NamedTuple):
-    """What a model says of some reports. ``confirmed_metres`` is to the nearest other find."""
+    """What a model says of some sightings. ``confirmed_metres`` is to the nearest other find."""
 
     season: Array
     location: Array
@@ -36,25 +36,25 @@ class Model:
     """A model never changes: an update returns a new one, equal to a fit with the same centres."""
 
     settings: Settings
-    reports: Reports
+    sightings: Sightings
     hives: Hives
     learner: Learner
 
     @classmethod
-    def fit(cls, reports: Reports, centres: Array, settings: Settings) -> "Model":
-        """Fit reports with distinct keys, given the uncertain hives' longitudes and latitudes."""
-        hives = Hives.fit(reports, centres, settings)
-        return cls(settings, reports, hives, Learner.fit(reports, settings))
+    def fit(cls, sightings: Sightings, centres: Array, settings: Settings) -> "Model":
+        """Fit sightings with distinct keys, given the uncertain hives' longitudes and latitudes."""
+        hives = Hives.fit(sightings, centres, settings)
+        return cls(settings, sightings, hives, Learner.fit(sightings, settings))
 
-    def updated(self, news: Reports) -> "Model":
-        """Return the model with these reports, each in place of any that has its key."""
-        rows = self.reports.rows_of(news.key)
-        before = self.reports[rows[rows >= 0]]
-        reports = self.reports.with_rows(rows, news)
-        rows[rows < 0] = np.arange(len(self.reports), len(reports))
-        hives = self.hives.updated(before, reports, rows)
-        learner = self.learner.updated(reports, self.settings, news.key)
-        return Model(self.settings, reports, hives, learner)
+    def updated(self, news: Sightings) -> "Model":
+        """Return the model with these sightings, each in place of any that has its key."""
+        rows = self.sightings.rows_of(news.key)
+        before = self.sightings[rows[rows >= 0]]
+        sightings = self.sightings.with_rows(rows, news)
+        rows[rows < 0] = np.arange(len(self.sightings), len(sightings))
+        hives = self.hives.updated(before, sightings, rows)
+        learner = self.learner.updated(sightings, self.settings, news.key)
+        return Model(self.settings, sightings, hives, learner)
 
     @property
     def has_verdicts(self) -> bool:
@@ -65,24 +65,26 @@ class Model:
             return paper_season(days)
         return self.learner.evidence.season.score(days)
 
-    def score(self, reports: Reports) -> Scores:
-        """Score reports that are in the model, or unchecked ones that are not."""
-        # Blocks of nearby reports bound the memory, and keep the searches' cache warm.
-        order = _by_place(reports.degrees)
+    def score(self, sightings: Sightings) -> Scores:
+        """Score sightings that are in the model, or unchecked ones that are not."""
+        # Blocks of nearby sightings bound the memory, and keep the searches' cache warm.
+        order = _by_place(sightings.degrees)
         blocks = np.array_split(order, len(order) // _BLOCK + 1)
-        columns = zip(*(self._score_block(reports[rows]) for rows in blocks), strict=True)
+        columns = zip(*(self._score_block(sightings[rows]) for rows in blocks), strict=True)
         back = np.argsort(order)
         return Scores(*(np.concatenate(parts)[back] for parts in columns))
 
-    def _score_block(self, reports: Reports) -> Scores:
+    def _score_block(self, sightings: Sightings) -> Scores:
         evidence, finds = self.learner.evidence, self.learner.evidence.pools[FINDS]
-        season = self.season_score(reports.seen)
-        location, in_reach = self.hives.location_score(reports)
+        season = self.season_score(sightings.seen)
+        location, in_reach = self.hives.location_score(sightings)
         combined = _SEASON_WEIGHT * season + (1 - _SEASON_WEIGHT) * location
         credibility = np.where(np.isnan(season), location, combined) * in_reach
-        chord, _ = nearest_others(finds.reports.space, reports.space, finds.includes(reports), 1)
-        near = evidence.neighbours(reports)
-        probability = self.learner.probability(reports, evidence.terms(reports, near))
+        chord, _ = nearest_others(
+            finds.sightings.space, sightings.space, finds.includes(sightings), 1
+        )
+        near = evidence.neighbours(sightings)
+        probability = self.learner.probability(sightings, evidence.terms(sightings, near))
         metres = over_ground(chord[:, 0])
         return Scores(season, location, credibility, probability, metres, _many(near[MISTAKES]))
 

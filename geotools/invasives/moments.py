@@ -1,4 +1,4 @@
-"""The count, mean and variance of the reports within a radius of each of many centres."""
+"""The count, mean and variance of the sightings within a radius of each of many centres."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,7 @@ _SHORT_DEGREE_OF_LATITUDE = 100_000.0
 @dataclass(frozen=True)
 class Moments:
     """For each centre: a column of counts, and the mean and summed squared deviations of its
-    reports, in degrees east and north of it."""
+    sightings, in degrees east and north of it."""
 
     count: Array
     mean: Array
@@ -56,7 +56,7 @@ def moments_within(centres: Array, degrees: Array, counted: Mask, radius: float)
     """Return the moments of the counted places within a radius, in metres, of each centre."""
     if not len(centres) or not counted.any():
         return Moments.of_groups(np.empty(0, dtype=np.intp), np.empty((0, 2)), len(centres))
-    # A box in degrees spares one new hive from placing a million reports in space.
+    # A box in degrees spares one new hive from placing a million sightings in space.
     margin = radius / _SHORT_DEGREE_OF_LATITUDE
     south, north = centres[:, 1].min() - margin, centres[:, 1].max() + margin
     near = degrees.compress(counted & (degrees[:, 1] > south) & (degrees[:, 1] < north), axis=0)
@@ -94,7 +94,7 @@ def _divide(centres: Array, places: Array, radius: float) -> Moments:
 def _sums_within(centres: Array, places: Array, values: Array, radius: float) -> Array:
     """Sum once the places that all these centres reach, and leave the rim to each half of them.
 
-    A thousand finds in one town would otherwise each visit every report of that town.
+    A thousand finds in one town would otherwise each visit every sighting of that town.
     """
     distance, spread = _from_middle(centres, places)
     reached = distance < radius - spread

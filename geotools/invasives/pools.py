@@ -1,4 +1,4 @@
-"""The finds, the mistakes or all reports, as points in space and time to be searched."""
+"""The finds, the mistakes or all sightings, as points in space and time to be searched."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,21 +12,21 @@ from geotools.invasives.nearest import Found, nearest, nearest_earlier, nearest_
 from geotools.invasives.sightings import (
     CONFIRMED,
     REJECTED,
-    Reports,
     Settings,
+    Sightings,
     drawn_at,
     sample_weight,
 )
 
 # Lengths here are in steps, 30 to the radius: kilometres at the hornet's 30 km.
 STEPS_PER_RADIUS = 30
-# Every find counts. The other reports only show where people report, and a sample does that.
+# Every find counts. The other sightings only show where people report, and a sample does that.
 _MOST_OTHERS = 8_192
 
 
 @dataclass(frozen=True)
 class Kind:
-    """The verdict of a pool's reports (None for any), and how many of them a report looks at.
+    """The verdict of a pool's sightings (None for any), and how many of them a sighting looks at.
 
     They are the nearest, where a year apart counts as ``steps_per_year``.
     """
@@ -41,7 +41,7 @@ FINDS, MISTAKES, ALL = Kind(CONFIRMED, 8, 5), Kind(REJECTED, 8, 8), Kind(None, 4
 
 @dataclass(frozen=True)
 class Neighbours:
-    """A row for each report, of the squared steps and the years to each neighbour.
+    """A row for each sighting, of the squared steps and the years to each neighbour.
 
     The steps are infinite where the neighbours run out.
     """
@@ -61,78 +61,80 @@ class Neighbours:
 
 @dataclass(frozen=True)
 class Pool:
-    """Reports of one kind in the order in which they were known, each standing for ``weight``.
+    """Sightings of one kind in the order in which they were known, each standing for ``weight``.
 
-    A report with no date is placed on ``middle_day``.
+    A sighting with no date is placed on ``middle_day``.
     """
 
     kind: Kind
     settings: Settings
-    reports: Reports
+    sightings: Sightings
     weight: int
     middle_day: float
 
     @classmethod
-    def gather(cls, kind: Kind, reports: Reports, settings: Settings, middle_day: float) -> "Pool":
-        fitting = reports.fitted(settings)
+    def gather(
+        cls, kind: Kind, sightings: Sightings, settings: Settings, middle_day: float
+    ) -> "Pool":
+        fitting = sightings.fitted(settings)
         if kind is not ALL:
-            fitting &= reports.verdict == kind.verdict
+            fitting &= sightings.verdict == kind.verdict
         count = int(np.count_nonzero(fitting))
         weight = 1 if kind is FINDS else sample_weight(count, _MOST_OTHERS)
-        drawn = reports[fitting & drawn_at(reports.key, weight)]
+        drawn = sightings[fitting & drawn_at(sightings.key, weight)]
         return cls(kind, settings, drawn[np.argsort(_known(kind, drawn))], weight, middle_day)
 
     @cached_property
     def known(self) -> Array:
-        return _known(self.kind, self.reports)
+        return _known(self.kind, self.sightings)
 
     def without(self, left_out: Mask) -> "Pool":
-        return replace(self, reports=self.reports[~left_out])
+        return replace(self, reports=self.sightings[~left_out])
 
-    def includes(self, reports: Reports) -> Mask:
-        return pd.Index(reports.key).isin(self.reports.key)
+    def includes(self, sightings: Sightings) -> Mask:
+        return pd.Index(sightings.key).isin(self.sightings.key)
 
-    def count_before(self, reports: Reports) -> NDArray[np.intp]:
-        """Return how many of the pool were known before the day on which each report arrived."""
-        return np.searchsorted(self.known, reports.arrived)
+    def count_before(self, sightings: Sightings) -> NDArray[np.intp]:
+        """Return how many of the pool were known before the day on which each sighting arrived."""
+        return np.searchsorted(self.known, sightings.arrived)
 
-    def neighbours(self, reports: Reports) -> Neighbours:
-        """Return each report's neighbours among all the others."""
-        targets, own = self._points(reports), self.includes(reports)
+    def neighbours(self, sightings: Sightings) -> Neighbours:
+        """Return each sighting's neighbours among all the others."""
+        targets, own = self._points(sightings), self.includes(sightings)
         return self._apart(targets, nearest_others(self._own, targets, own, self.kind.neighbours))
 
-    def earlier_neighbours(self, reports: Reports) -> Neighbours:
-        """Return each report's neighbours on the morning it arrived."""
-        targets, seen = self._points(reports), self.count_before(reports)
+    def earlier_neighbours(self, sightings: Sightings) -> Neighbours:
+        """Return each sighting's neighbours on the morning it arrived."""
+        targets, seen = self._points(sightings), self.count_before(sightings)
         return self._apart(targets, nearest_earlier(self._own, targets, seen, self.kind.neighbours))
 
     def outdates(
-        self, old: "Pool", keys: NDArray[np.uint64], reports: Reports, earlier: Neighbours
+        self, old: "Pool", keys: NDArray[np.uint64], sightings: Sightings, earlier: Neighbours
     ) -> Mask:
         """Tell whose earlier neighbours may be others than in a pool that differs by these keys."""
         if (self.weight, self.middle_day) != (old.weight, old.middle_day):
-            return np.ones(len(reports), dtype=bool)
+            return np.ones(len(sightings), dtype=bool)
         entries = np.vstack([pool._entries(keys) for pool in (old, self)])
         entries, pools = np.unique(entries, axis=0, return_counts=True)
         known, points = entries[pools == 1, 1], entries[pools == 1, 2:]
-        outdated = ~(reports.arrived <= known.min(initial=np.inf))
+        outdated = ~(sightings.arrived <= known.min(initial=np.inf))
         if outdated.any():
-            apart = nearest(points, self._points(reports[outdated]), 1)[0][:, 0]
+            apart = nearest(points, self._points(sightings[outdated]), 1)[0][:, 0]
             farthest = earlier.squared_distance(self.kind.steps_per_year)[outdated, -1]
             outdated[outdated] = apart <= np.sqrt(farthest) + 1e-6
         return outdated
 
     @cached_property
     def _own(self) -> Array:
-        return self._points(self.reports)
+        return self._points(self.sightings)
 
     def _entries(self, keys: NDArray[np.uint64]) -> Array:
-        chosen = np.isin(self.reports.key, keys)
-        return np.column_stack([self.reports.key[chosen], self.known[chosen], self._own[chosen]])
+        chosen = np.isin(self.sightings.key, keys)
+        return np.column_stack([self.sightings.key[chosen], self.known[chosen], self._own[chosen]])
 
-    def _points(self, reports: Reports) -> Array:
-        space = reports.space * (STEPS_PER_RADIUS / self.settings.radius)
-        days = _days(self.kind, reports)
+    def _points(self, sightings: Sightings) -> Array:
+        space = sightings.space * (STEPS_PER_RADIUS / self.settings.radius)
+        days = _days(self.kind, sightings)
         years = np.where(np.isnan(days), self.middle_day, days) / 365
         return np.column_stack([space, years * self.kind.steps_per_year])
 
@@ -142,13 +144,13 @@ class Pool:
         return Neighbours(np.maximum(distances**2 - gap**2, 0), gap / self.kind.steps_per_year)
 
 
-def _days(kind: Kind, reports: Reports) -> Array:
+def _days(kind: Kind, sightings: Sightings) -> Array:
     """Finds are compared by when the animal was there, the others by when people reported them.
 
     A recollection from years before the scheme began is not free of mistakes for that.
     """
-    return reports.seen if kind is FINDS else reports.arrived
+    return sightings.seen if kind is FINDS else sightings.arrived
 
 
-def _known(kind: Kind, reports: Reports) -> Array:
-    return np.fmax(reports.arrived, -np.inf) if kind is ALL else reports.known
+def _known(kind: Kind, sightings: Sightings) -> Array:
+    return np.fmax(sightings.arrived, -np.inf) if kind is ALL else sightings.known

@@ -1,7 +1,7 @@
 """What simulated invasions teach about the coefficients, and how far to rely on it.
 
 A scheme is taken to be of one of four kinds. Around each find, people on the lookout make
-mistakes, which swamp the real reports of a species that is *seldom seen* and not those of one that
+mistakes, which swamp real sightings of a species that is *seldom seen* and not those of one that
 is *often seen*. In an *unwatched* scheme nobody does. The last is like none of the simulations.
 """
 

@@ -14,7 +14,7 @@ from geotools.invasives.globe import Array, metres_per_degree, offsets
 from geotools.invasives.hives import UNCERTAIN, Hives
 from geotools.invasives.model import Model
 from geotools.invasives.pools import STEPS_PER_RADIUS
-from geotools.invasives.sightings import Reports
+from geotools.invasives.sightings import Sightings
 
 _BEARINGS = np.linspace(360, 0, 72, endpoint=False)
 # A two-dimensional normal has 95% of its mass within this many standard deviations.
@@ -62,12 +62,12 @@ def ellipses(hives: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
 
 
 def score_surface(model: Model, day: float, cell_size: float | None) -> Surface:
-    """Return the scores of a new sighting on a day, at each pixel around the reports."""
+    """Return the scores of a new sighting on a day, at each pixel around the sightings."""
     radius = model.settings.radius
-    places = gpd.GeoSeries(shapely.points(_outermost(model.reports.degrees)), crs=WGS84)
+    places = gpd.GeoSeries(shapely.points(_outermost(model.sightings.degrees)), crs=WGS84)
     crs = ground_crs(places)
     to_ground = Transformer.from_crs(WGS84, crs, always_xy=True)
-    x, y = to_ground.transform(*model.reports.degrees.T)
+    x, y = to_ground.transform(*model.sightings.degrees.T)
     width, height = np.ptp(x) + 2 * radius, np.ptp(y) + 2 * radius
     size = cell_size or max(radius / STEPS_PER_RADIUS, np.sqrt(width * height / _USUAL_PIXELS))
     if not width * height / size**2 <= _MOST_PIXELS:
@@ -92,10 +92,12 @@ def _outermost(degrees: Array) -> Array:
     return degrees[np.r_[apart.argmin(axis=0), apart.argmax(axis=0)]]
 
 
-def _sightings(degrees: Array, day: float) -> Reports:
+def _sightings(degrees: Array, day: float) -> Sightings:
     count = len(degrees)
     days, never = np.full(count, day, np.float32), np.full(count, np.nan, np.float32)
-    return Reports(np.zeros(count, np.uint64), degrees, days, days, never, np.zeros(count, np.int8))
+    return Sightings(
+        np.zeros(count, np.uint64), degrees, days, days, never, np.zeros(count, np.int8)
+    )
 
 
 def _ovals(hives: gpd.GeoDataFrame, east_axis: Array, north_axis: Array) -> gpd.GeoDataFrame:

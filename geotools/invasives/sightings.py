@@ -1,4 +1,4 @@
-"""Public reports of a species as arrays, and the settings of a model of them."""
+"""Public sightings of a species as arrays, and the settings of a model of them."""
 
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -23,18 +23,18 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Reports:
-    """One entry for each report. Days count from 1 January 1970, and are NaN where unknown.
+class Sightings:
+    """One entry for each sighting. Days count from 1 January 1970, and are NaN where unknown.
 
     Attributes
     ----------
     key
-        A hash of the report's id. It also draws every sample and fold, so that none of them
-        depends on the order in which reports came.
+        A hash of the sighting's id. It also draws every sample and fold, so that none of them
+        depends on the order in which sightings came.
     degrees
         Rows of WGS 84 longitude and latitude.
     detected, submitted, decided
-        The days of the sighting, the report and the verdict, as stated.
+        The days of the sighting, its submission and the verdict, as stated.
     verdict
         ``CONFIRMED``, ``UNCHECKED`` or ``REJECTED``.
     """
@@ -49,9 +49,9 @@ class Reports:
     def __len__(self) -> int:
         return len(self.key)
 
-    def __getitem__(self, chosen: NDArray[Any]) -> "Reports":
+    def __getitem__(self, chosen: NDArray[Any]) -> "Sightings":
         rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        return Reports(*(column.take(rows, axis=0) for column in self._columns()))
+        return Sightings(*(column.take(rows, axis=0) for column in self._columns()))
 
     @cached_property
     def space(self) -> Array:
@@ -77,7 +77,7 @@ class Reports:
         return int(np.count_nonzero(self.verdict == verdict))
 
     def fitted(self, settings: Settings) -> Mask:
-        """Tell which reports a model learns from.
+        """Tell which sightings a model learns from.
 
         With a first day, they are those detected from then on. A confirmed find is too precious
         to lose to a junk date, so its submission date may stand in.
@@ -87,24 +87,24 @@ class Reports:
         stands_in = np.isnan(self.detected) & (self.verdict == CONFIRMED)
         return (self.detected >= settings.since) | (stands_in & (self.submitted >= settings.since))
 
-    def differs(self, other: "Reports") -> Mask:
-        """Tell, row for row, which reports say something else."""
+    def differs(self, other: "Sightings") -> Mask:
+        """Tell, row for row, which sightings say something else."""
         differs = np.zeros(len(self), dtype=bool)
         for ours, theirs in zip(self._columns(), other._columns(), strict=True):
             unequal = (ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs))
             differs |= unequal.any(axis=tuple(range(1, unequal.ndim)))
         return differs
 
-    def with_rows(self, rows: NDArray[np.intp], others: "Reports") -> "Reports":
-        """Return a copy with other reports at these rows. A row of -1 adds one at the end."""
+    def with_rows(self, rows: NDArray[np.intp], others: "Sightings") -> "Sightings":
+        """Return a copy with other sightings at these rows. A row of -1 adds one at the end."""
         new = rows < 0
         columns = []
         for ours, theirs in zip(self._columns(), others._columns(), strict=True):
             columns.append(np.concatenate([ours, theirs[new]]))
             columns[-1][rows[~new]] = theirs[~new]
-        return Reports(*columns)
+        return Sightings(*columns)
 
-    def __add__(self, others: "Reports") -> "Reports":
+    def __add__(self, others: "Sightings") -> "Sightings":
         return self.with_rows(np.full(len(others), -1), others)
 
     def rows_of(self, keys: NDArray[np.uint64]) -> NDArray[np.intp]:
@@ -122,9 +122,9 @@ def keys_of(ids: pd.Series) -> NDArray[np.uint64]:
 
 
 def sample_weight(count: int, most: int) -> int:
-    """Return how many reports each one stands for in a sample of about ``most`` or fewer.
+    """Return how many sightings each one stands for in a sample of about ``most`` or fewer.
 
-    It is a power of two, so one report more seldom changes which others are drawn.
+    It is a power of two, so one sighting more seldom changes which others are drawn.
 
     >>> [sample_weight(count, 100) for count in (0, 100, 101, 201)]
     [1, 1, 2, 4]
@@ -133,7 +133,7 @@ def sample_weight(count: int, most: int) -> int:
 
 
 def drawn_at(keys: NDArray[np.uint64], weight: int) -> Mask:
-    """Tell which reports are in the sample of one in ``weight``."""
+    """Tell which sightings are in the sample of one in ``weight``."""
     return keys <= np.uint64((1 << 64) // weight - 1)
 
 

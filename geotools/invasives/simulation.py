@@ -1,6 +1,6 @@
-"""A simulated invasion and the public's reports of it, with the truth kept.
+"""A simulated invasion and the public's sightings of it, with the truth kept.
 
-Nests multiply each year, close to their parents or by a long jump with people. Real reports come
+Nests multiply each year, close to their parents or by a long jump with people. Real sightings come
 from around the nests. False ones follow the human population, swell after publicity, and gather
 around the finds, where people are on the lookout. Half are checked, and verdicts come late.
 """
@@ -46,17 +46,17 @@ def simulate_invasion(
     peak_day: int = 235,
     visibility: float = 1.0,
 ) -> pd.DataFrame:
-    """Return three years of reports, with ``real`` as the truth.
+    """Return three years of sightings, with ``real`` as the truth.
 
     Each seed draws its own rates of growth, spread, reporting and delay. ``size`` multiplies the
-    founding nests and the false reports (about 3,000 at 1). ``centre`` is a longitude and
+    founding nests and the false sightings (about 3,000 at 1). ``centre`` is a longitude and
     latitude, and ``peak_day`` the day of the year on which the species is most seen.
-    ``visibility`` multiplies the real reports of a nest: at 1, about 4% of all reports are real.
+    ``visibility`` multiplies the real sightings of a nest: at 1, about 4% of all are real.
     """
     rng = np.random.default_rng(seed)
     towns = _Towns.drawn(rng)
-    real_places, real_days = _real_reports(rng, towns, size, peak_day, visibility)
-    false_places, false_days = _false_reports(rng, towns, size, peak_day, real_places, real_days)
+    real_places, real_days = _real_sightings(rng, towns, size, peak_day, visibility)
+    false_places, false_days = _false_sightings(rng, towns, size, peak_day, real_places, real_days)
     places = np.vstack([real_places, false_places])
     real = np.arange(len(places)) < len(real_places)
     detected = np.r_[real_days, false_days].astype(int)
@@ -65,7 +65,7 @@ def simulate_invasion(
     checked = rng.random(len(real)) < 0.5
     degrees = Proj(proj="aeqd", lon_0=centre[0], lat_0=centre[1], datum="WGS84")
     longitude, latitude = degrees(1000 * places[:, 0], 1000 * places[:, 1], inverse=True)
-    reports = pd.DataFrame(
+    sightings = pd.DataFrame(
         {
             "detection_date": _FIRST_DAY + detected,
             "submission_date": _FIRST_DAY + submitted,
@@ -76,32 +76,32 @@ def simulate_invasion(
             "real": real,
         }
     )
-    reports = reports.iloc[np.lexsort([rng.random(len(real)), submitted])]
-    reports.insert(0, "id", [f"R{number:05}" for number in range(1, len(real) + 1)])
-    return reports.reset_index(drop=True)
+    sightings = sightings.iloc[np.lexsort([rng.random(len(real)), submitted])]
+    sightings.insert(0, "id", [f"R{number:05}" for number in range(1, len(real) + 1)])
+    return sightings.reset_index(drop=True)
 
 
-def reports_on(invasion: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
+def sightings_on(invasion: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
     """Return the table that a response team has at the end of a day, without the truth."""
-    reports = invasion[invasion["submission_date"] <= day].drop(columns="real")
-    decided = reports["verdict_date"] <= day
-    return reports.assign(
-        status=reports["status"].where(decided, "unverified"),
-        verdict_date=reports["verdict_date"].where(decided),
+    sightings = invasion[invasion["submission_date"] <= day].drop(columns="real")
+    decided = sightings["verdict_date"] <= day
+    return sightings.assign(
+        status=sightings["status"].where(decided, "unverified"),
+        verdict_date=sightings["verdict_date"].where(decided),
     )
 
 
-def _real_reports(
+def _real_sightings(
     rng: Generator, towns: _Towns, size: float, peak_day: int, visibility: float
 ) -> tuple[Array, Array]:
     growth, flight_km = rng.uniform(1.8, 3.2), rng.uniform(3, 12)
-    jump_share, reports_per_nest = rng.uniform(0.03, 0.12), visibility * rng.uniform(2, 5)
+    jump_share, sightings_per_nest = rng.uniform(0.03, 0.12), visibility * rng.uniform(2, 5)
     season_days = rng.uniform(25, 50)
     entries = towns.homes(rng, max(1, round(size)))
     nests = entries.repeat(4, axis=0) + flight_km * rng.normal(size=(4 * len(entries), 2))
     places, days = [], []
     for year in range(_YEARS):
-        seen = nests.repeat(rng.negative_binomial(2, 2 / (2 + reports_per_nest), len(nests)), 0)
+        seen = nests.repeat(rng.negative_binomial(2, 2 / (2 + sightings_per_nest), len(nests)), 0)
         places.append(seen + 1.5 * rng.normal(size=seen.shape))
         days.append(365 * year + rng.normal(peak_day, season_days, len(seen)) % 365)
         nests = nests.repeat(1 + rng.poisson(growth - 1, len(nests)), axis=0)
@@ -111,7 +111,7 @@ def _real_reports(
     return np.vstack(places), np.concatenate(days)
 
 
-def _false_reports(
+def _false_sightings(
     rng: Generator, towns: _Towns, size: float, peak_day: int, finds: Array, find_days: Array
 ) -> tuple[Array, Array]:
     total = size * rng.uniform(2000, 4000)

@@ -26,7 +26,7 @@ def _words(label: str, meaning: str) -> tuple[str, ...]:
 
 
 @options
-class ReportInput(Located, Dated):
+class SightingInput(Located, Dated):
     """The reports, and how to read them."""
 
     reports: Source = param.layer(
@@ -43,7 +43,7 @@ class ReportInput(Located, Dated):
 
 
 @options
-class Fitting(ReportInput, Seeded):
+class Fitting(SightingInput, Seeded):
     """The reports, and how the hives and the season are fitted to them."""
 
     since: str | None = param.text(
@@ -203,7 +203,7 @@ class Credibility(Fitting, Triage, Outputs):
     columns=_SCORES,
     citations=_CITATIONS,
 )
-class CredibilityUpdate(ReportInput, Triage, Outputs):
+class CredibilityUpdate(SightingInput, Triage, Outputs):
     """Add new reports and changed verdicts to a saved model.
 
     Reports are matched by id, so the same file can be fed twice, and a list of ids and verdicts

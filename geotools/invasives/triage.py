@@ -5,23 +5,24 @@ import pandas as pd
 
 from geotools.invasives.globe import Array, Mask
 from geotools.invasives.model import MANY_MISTAKES, MISTAKE_REACH, Model, Scores
-from geotools.invasives.sightings import UNCHECKED, Reports, as_dates
+from geotools.invasives.sightings import UNCHECKED, Sightings, as_dates
 
 KNOWN_RANGE, NEW_AREA = "known range", "new area"
+BREAKS = {"probability": (0, 0.01, 0.03, 0.1, 0.3, 1), "credibility": (0, 0.2, 0.4, 0.6, 0.8, 1)}
 _SEASONS = ("out of season", "at the edge of the season", "in season", "no usable date", "")
 _SEASON_LIMITS = (0.6, 1.2)
 # With fewer finds than this, the season is too uncertain to be given as a reason.
 _FINDS_FOR_SEASON = 5
 
 
-def triage(model: Model, reports: Reports) -> pd.DataFrame:
-    """Return the scores of some reports, and their rank among themselves."""
-    scores = model.score(reports)
-    probability = scores.probability if model.has_verdicts else np.full(len(reports), np.nan)
+def triage(model: Model, sightings: Sightings) -> pd.DataFrame:
+    """Return the scores of some sightings, and their rank among themselves."""
+    scores = model.score(sightings)
+    probability = scores.probability if model.has_verdicts else np.full(len(sightings), np.nan)
     # Rounded, so that noise in the last digits does not choose between equals.
     falling = -np.array([scores.credibility, probability], dtype=np.float32)
-    rank = np.empty(len(reports), dtype=np.int64)
-    rank[np.lexsort((reports.key, falling[0], falling[1]))] = np.arange(1, len(reports) + 1)
+    rank = np.empty(len(sightings), dtype=np.int64)
+    rank[np.lexsort((sightings.key, falling[0], falling[1]))] = np.arange(1, len(sightings) + 1)
     metres = scores.confirmed_metres
     new_area = metres > model.settings.radius
     return pd.DataFrame(
@@ -34,38 +35,49 @@ def triage(model: Model, reports: Reports) -> pd.DataFrame:
             "rank": rank,
             "new_area": new_area,
             "confirmed_km": np.where(np.isinf(metres), np.nan, metres / 1000),
-            "reason": _reasons(model, reports, scores, new_area),
+            "reason": _reasons(model, sightings, scores, new_area),
         }
     )
 
 
 def queues(model: Model, ids: pd.Series, size: int) -> pd.DataFrame:
-    """Return the likeliest unchecked reports in the known range, and then those in new areas."""
-    rows = np.flatnonzero(model.reports.verdict == UNCHECKED)
-    scored = triage(model, model.reports[rows]).sort_values(["new_area", "rank"])
+    """Return the likeliest unchecked sightings in the known range, and then those in new areas."""
+    rows = np.flatnonzero(model.sightings.verdict == UNCHECKED)
+    scored = triage(model, model.sightings[rows]).sort_values(["new_area", "rank"])
     scored = scored.groupby("new_area").head(size)
-    reports = model.reports[rows[scored.index]]
+    sightings = model.sightings[rows[scored.index]]
     queue = pd.DataFrame(
         {
             "queue": np.where(scored["new_area"], NEW_AREA, KNOWN_RANGE),
             "position": scored.groupby("new_area").cumcount() + 1,
             "id": ids.take(rows[scored.index]).array,
-            "latitude": reports.degrees[:, 1],
-            "longitude": reports.degrees[:, 0],
-            "detected": as_dates(reports.detected),
-            "submitted": as_dates(reports.submitted),
+            "latitude": sightings.degrees[:, 1],
+            "longitude": sightings.degrees[:, 0],
+            "detected": as_dates(sightings.detected),
+            "submitted": as_dates(sightings.submitted),
         }
     )
     return queue.join(scored[["probability", "credibility", "reason"]]).reset_index(drop=True)
 
 
-def _reasons(model: Model, reports: Reports, scores: Scores, new_area: Mask) -> pd.Series:
-    """Word each distinct combination once: a million reports have a few thousand."""
+def checked_places(model: Model) -> pd.DataFrame:
+    """Return the finds, the latest last; until there is one, where the team has looked."""
+    evidence = model.learner.evidence
+    found = len(evidence.confirmed) > 0
+    degrees = (evidence.confirmed if found else evidence.rejected).degrees
+    places = pd.DataFrame(degrees, columns=["longitude", "latitude"])
+    return places.assign(verdict="Confirmed" if found else "Rejected")
+
+
+def _reasons(model: Model, sightings: Sightings, scores: Scores, new_area: Mask) -> pd.Series:
+    """Word each distinct combination once: a million sightings have a few thousand."""
     season = model.learner.evidence.season
-    fit = np.digitize(season.density(reports.seen, np.zeros(len(reports), bool)), _SEASON_LIMITS)
+    fit = np.digitize(
+        season.density(sightings.seen, np.zeros(len(sightings), bool)), _SEASON_LIMITS
+    )
     if len(season.days) < _FINDS_FOR_SEASON:
         fit[:] = _SEASONS.index("")
-    fit[np.isnan(reports.seen)] = _SEASONS.index("no usable date")
+    fit[np.isnan(sightings.seen)] = _SEASONS.index("no usable date")
     distance, lengths = pd.factorize(_two_digits(scores.confirmed_metres))
     facts = distance, new_area, fit, scores.among_mistakes, scores.location > 0
     shape = len(lengths) + 1, 2, len(_SEASONS), 2, 2

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from geotools.invasives.simulation import reports_on, simulate_invasion
+from geotools.invasives.simulation import sightings_on, simulate_invasion
 
 
 @pytest.fixture(scope="session")
@@ -10,8 +10,8 @@ def invasion():
 
 
 @pytest.fixture
-def reports(invasion):
-    return reports_on(invasion, pd.Timestamp("2023-10-01"))
+def sightings(invasion):
+    return sightings_on(invasion, pd.Timestamp("2023-10-01"))
 
 
 @pytest.fixture(scope="session")
@@ -21,7 +21,7 @@ def hornets(data):
 
 @pytest.fixture
 def few():
-    """Two finds 1.1 km apart, a mistake, and unchecked reports near them and 111 km north."""
+    """Two finds 1.1 km apart, a mistake, and unchecked sightings near them and 111 km north."""
     return pd.DataFrame(
         {
             "id": ["a", "b", "c", "d", "e"],

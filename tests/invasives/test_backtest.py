@@ -17,11 +17,11 @@ from geotools.invasives.sightings import Settings
 @pytest.fixture(scope="module")
 def history(invasion):
     last_summer = invasion[invasion["submission_date"].between("2023-07-01", "2023-10-01")]
-    return read_model(geotools.credibility(reports=last_summer, clusters=0)).model.reports
+    return read_model(geotools.credibility(reports=last_summer, clusters=0)).model.sightings
 
 
 @pytest.mark.parametrize("delay", [0, 7])
-def test_the_replay_never_sees_a_later_verdict_or_report(history, delay):
+def test_the_replay_never_sees_a_later_verdict_or_sighting(history, delay):
     day = np.quantile(history.arrived[history.verdict != 0], 0.6, method="lower")
     later = np.maximum(history.known, history.arrived + delay) >= day
     rewritten = replace(
@@ -71,7 +71,7 @@ def test_the_hornet_replay(hornets, delay, nearest):
 
 
 @pytest.mark.parametrize(("together", "widest"), [(1, 0.09), (10, 0.3)])
-def test_calibration_intervals_cover_however_reports_cluster(together, widest):
+def test_calibration_intervals_cover_however_sightings_cluster(together, widest):
     rng, tables = np.random.default_rng(1), []
     for _ in range(150):
         nests = 400 // together
@@ -82,9 +82,9 @@ def test_calibration_intervals_cover_however_reports_cluster(together, widest):
     assert np.mean(upper - lower) < widest
 
 
-def test_reports_from_before_the_first_day_are_not_replayed(invasion):
-    def replayed(reports):
-        return geotools.credibility_backtest(reports=reports, since="2023-09-01", clusters=0)
+def test_sightings_from_before_the_first_day_are_not_replayed(invasion):
+    def replayed(sightings):
+        return geotools.credibility_backtest(reports=sightings, since="2023-09-01", clusters=0)
 
     later = invasion["submission_date"] >= "2023-09-01"
     result = replayed(invasion)
@@ -97,9 +97,9 @@ def test_a_replay_needs_both_verdicts(few):
         geotools.credibility_backtest(reports=few.head(2))
 
 
-def test_a_replay_of_one_week_has_wide_intervals(reports):
-    days = [f"2023-08-0{3 + row % 5}" for row in range(len(reports))]
-    week = reports.assign(submission_date=days, detection_date=days, verdict_date=None)
+def test_a_replay_of_one_week_has_wide_intervals(sightings):
+    days = [f"2023-08-0{3 + row % 5}" for row in range(len(sightings))]
+    week = sightings.assign(submission_date=days, detection_date=days, verdict_date=None)
     table = geotools.credibility_backtest(reports=week, clusters=0).table
     assert (table["auc_upper"] - table["auc_lower"] > 0.05).all()
 

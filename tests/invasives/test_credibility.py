@@ -6,12 +6,12 @@ from pyproj import Geod, Transformer
 from scipy.stats import norm
 
 import geotools
-from geotools.invasives.simulation import reports_on, simulate_invasion
+from geotools.invasives.simulation import sightings_on, simulate_invasion
 
 SCORES = ["season_score", "location_score", "credibility", "probability", "rank", "new_area"]
 
 
-def test_every_hornet_report_is_scored(hornets):
+def test_every_hornet_sighting_is_scored(hornets):
     result = geotools.credibility(reports=hornets, clusters=4)
     table = result.table
     assert result.summary["rows"] == {"read": 4440, "used": 4440, "dropped": {}}
@@ -23,9 +23,9 @@ def test_every_hornet_report_is_scored(hornets):
     assert lone["confirmed_km"].tolist() == pytest.approx([83.85], abs=0.01)
 
 
-def test_the_papers_score_against_a_literal_one(reports):
-    table = geotools.credibility(reports=reports, method="paper", clusters=3).table
-    hives = geotools.hive_clusters(reports=reports, method="paper", clusters=3).table
+def test_the_papers_score_against_a_literal_one(sightings):
+    table = geotools.credibility(reports=sightings, method="paper", clusters=3).table
+    hives = geotools.hive_clusters(reports=sightings, method="paper", clusters=3).table
     for report in table.iloc[::3].itertuples():
         here = np.tile([report.longitude, report.latitude], (len(hives), 1)).T
         metres = Geod(ellps="WGS84").inv(*here, hives["longitude"], hives["latitude"])[2]
@@ -40,18 +40,18 @@ def test_the_papers_score_against_a_literal_one(reports):
         assert report.error == pytest.approx(1 - expected)
 
 
-def test_row_order_does_not_matter(reports):
-    first = geotools.credibility(reports=reports).table
-    second = geotools.credibility(reports=reports.sample(frac=1, random_state=1)).table
+def test_row_order_does_not_matter(sightings):
+    first = geotools.credibility(reports=sightings).table
+    second = geotools.credibility(reports=sightings.sample(frac=1, random_state=1)).table
     pd.testing.assert_frame_equal(first, second.sort_values("id", ignore_index=True))
 
 
-def test_the_antimeridian_and_the_south_change_nothing(reports):
-    moved = reports.assign(
-        longitude=(reports["longitude"] + 121.5) % 360 - 180, latitude=-reports["latitude"]
+def test_the_antimeridian_and_the_south_change_nothing(sightings):
+    moved = sightings.assign(
+        longitude=(sightings["longitude"] + 121.5) % 360 - 180, latitude=-sightings["latitude"]
     )
     assert moved["longitude"].min() < -179 and moved["longitude"].max() > 179
-    here, there = (geotools.credibility(reports=r, clusters=3).table for r in (reports, moved))
+    here, there = (geotools.credibility(reports=r, clusters=3).table for r in (sightings, moved))
     pd.testing.assert_frame_equal(here[SCORES], there[SCORES], atol=1e-7)
 
 
@@ -63,11 +63,11 @@ def test_a_southern_season_is_learned():
     assert by_month[7] < 0.1
 
 
-def test_unchecked_reports_are_calibrated_on_simulated_truth():
+def test_unchecked_sightings_are_calibrated_on_simulated_truth():
     tables = []
     for seed in range(500, 525):
         invasion = simulate_invasion(seed)
-        today = reports_on(invasion, pd.Timestamp("2023-11-01"))
+        today = sightings_on(invasion, pd.Timestamp("2023-11-01"))
         table = geotools.credibility(reports=today, clusters=0).table
         tables.append(table.merge(invasion[["id", "real"]]).query("status == 'unverified'"))
     pooled = pd.concat(tables)
@@ -77,18 +77,18 @@ def test_unchecked_reports_are_calibrated_on_simulated_truth():
 
 
 def chance_among_copies(few, **changes):
-    """Return the probability of the unchecked report near the finds, given changed copies of it."""
+    """Return the chance of the unchecked sighting near the finds, given changed copies of it."""
     copies = few.iloc[[3] * 3].assign(id=["x", "y", "z"], **changes)
     return geotools.credibility(reports=pd.concat([few, copies])).table["probability"][3]
 
 
-def test_the_neighbours_reports_raise_a_probability_and_ones_own_do_not(few):
+def test_the_neighbours_sightings_raise_a_probability_and_ones_own_do_not(few):
     alone = chance_among_copies(few, latitude=47)
     assert chance_among_copies(few) <= alone
     assert chance_among_copies(few, longitude=[-122.01, -121.99, -122.02]) > 1.02 * alone
 
 
-def test_a_wave_of_reports_elsewhere_lowers_a_probability(few):
+def test_a_wave_of_sightings_elsewhere_lowers_a_probability(few):
     steady = few.iloc[[4] * 60].assign(id=range(60), detection_date=None)
     chances = []
     for spacing in ("6D", "2h"):
@@ -118,8 +118,8 @@ def test_reasons_and_queues(few, tmp_path):
     assert queue.to_numpy().tolist() == [["known range", 1, "d"], ["new area", 1, "e"]]
 
 
-def test_without_verdicts_the_rank_follows_the_index(reports, tmp_path):
-    result = geotools.credibility(reports=reports.assign(status=""), map=tmp_path / "map.html")
+def test_without_verdicts_the_rank_follows_the_index(sightings, tmp_path):
+    result = geotools.credibility(reports=sightings.assign(status=""), map=tmp_path / "map.html")
     assert result.table["probability"].isna().all()
     assert np.diff(result.table.sort_values("rank")["credibility"]).max() < 1e-7
     assert result.summary["ranked_by"] == "credibility"
@@ -142,10 +142,10 @@ def test_an_empty_queue(few, tmp_path, status):
     assert pd.read_csv(files["queue"]).empty
 
 
-def test_the_surface_scores_a_new_sighting(reports, tmp_path):
+def test_the_surface_scores_a_new_sighting(sightings, tmp_path):
     path = tmp_path / "surface.tif"
     fitted = geotools.credibility(
-        reports=reports, clusters=2, surface=path, date="2023-10-02", cell_size=4000
+        reports=sightings, clusters=2, surface=path, date="2023-10-02", cell_size=4000
     )
     with rasterio.open(path) as raster:
         assert raster.descriptions == ("credibility", "probability")
@@ -165,7 +165,7 @@ def test_an_enormous_surface_is_refused(few, tmp_path):
         geotools.credibility(reports=few, surface=tmp_path / "s.tif", cell_size=1)
 
 
-def test_a_lost_minus_sign_is_pointed_out(reports):
-    reports.loc[0, "longitude"] *= -1
-    checks = geotools.credibility(reports=reports, clusters=0).summary["checks"]
+def test_a_lost_minus_sign_is_pointed_out(sightings):
+    sightings.loc[0, "longitude"] *= -1
+    checks = geotools.credibility(reports=sightings, clusters=0).summary["checks"]
     assert {check["name"]: check["verdict"] for check in checks}["stray_positions"] == "warn"

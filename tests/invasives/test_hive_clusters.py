@@ -47,9 +47,9 @@ def test_one_cluster_on_the_antimeridian(command, tmp_path):
     assert inside.mean() == pytest.approx(0.95, abs=0.015)
 
 
-def test_a_lone_find_takes_the_pooled_variance(reports):
-    lone = reports.tail(1).assign(id="lone", status="positive", latitude=52.0)
-    hives = geotools.hive_clusters(reports=pd.concat([reports, lone]), clusters=2).table
+def test_a_lone_find_takes_the_pooled_variance(sightings):
+    lone = sightings.tail(1).assign(id="lone", status="positive", latitude=52.0)
+    hives = geotools.hive_clusters(reports=pd.concat([sightings, lone]), clusters=2).table
     own, hive = hives[~hives["pooled"]], hives.set_index("report_id").loc["lone"]
     assert hive["pooled"]
     assert hive["north_sd"] ** 2 == pytest.approx(
@@ -58,12 +58,12 @@ def test_a_lone_find_takes_the_pooled_variance(reports):
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])
-def test_very_few_reports(few, count):
+def test_very_few_sightings(few, count):
     result = geotools.hive_clusters(reports=few.head(count))
     assert result.summary["confirmed_hives"] == min(count, 2)
     assert "uncertain hives" in result.report_html()
 
 
-def test_only_rejected_reports_give_no_hive(few):
+def test_only_rejected_sightings_give_no_hive(few):
     with pytest.raises(geotools.InputError, match="gives no hive"):
         geotools.hive_clusters(reports=few.assign(status="negative"))

@@ -12,19 +12,19 @@ from geotools.invasives import learner, pools
 from geotools.invasives.model import Model
 from geotools.invasives.priors import FORESIGHT, learn_coefficients
 from geotools.invasives.regression import fit_logistic
-from geotools.invasives.sightings import Reports, Settings
+from geotools.invasives.sightings import Settings, Sightings
 
 CENTRES = np.array([[179.9, -40.0], [-179.7, -40.2]])
 
 
 def drawn(rng, keys):
-    """Reports across the antimeridian, some at one spot and some without dates."""
+    """Sightings across the antimeridian, some at one spot and some without dates."""
     count = len(keys)
     degrees = rng.normal((180, -40), 0.25, (count, 2)).round(rng.choice([1, 5]))
     degrees[:, 0] = (degrees[:, 0] + 180) % 360 - 180
     days = 18_000 + np.cumsum(rng.integers(0, [[900], [20], [20]], (3, count)), axis=0)
     days = np.where(rng.random(days.shape) < 0.2, np.nan, days).astype(np.float32)
-    return Reports(keys, degrees, *days, rng.integers(-1, 2, count).astype(np.int8))
+    return Sightings(keys, degrees, *days, rng.integers(-1, 2, count).astype(np.int8))
 
 
 def keys(rng, count):
@@ -53,7 +53,7 @@ def test_updating_in_any_batches_equals_refitting(seed, sizes, method, since, sa
         for batch in batches[1:]:
             model = model.updated(batch)
         refitted = Model.fit(latest, CENTRES, settings)
-    assert len(model.reports) == len(latest)
+    assert len(model.sightings) == len(latest)
     expected = refitted.score(latest)._asdict()
     for name, values in model.score(latest)._asdict().items():
         np.testing.assert_allclose(values, expected[name], rtol=1e-6, atol=1e-9, err_msg=name)
@@ -62,33 +62,33 @@ def test_updating_in_any_batches_equals_refitting(seed, sizes, method, since, sa
 @given(st.integers(0, 10**6))
 def test_one_changed_verdict_refreshes_the_examples_near_it(seed):
     rng = np.random.default_rng(seed)
-    reports = drawn(rng, keys(rng, 400))
-    change = replace(reports[np.array([0])], verdict=(reports.verdict[:1] + 2) % 3 - 1)
-    model = Model.fit(reports, CENTRES, Settings()).updated(change)
-    refitted = Model.fit(model.reports, CENTRES, Settings())
+    sightings = drawn(rng, keys(rng, 400))
+    change = replace(sightings[np.array([0])], verdict=(sightings.verdict[:1] + 2) % 3 - 1)
+    model = Model.fit(sightings, CENTRES, Settings()).updated(change)
+    refitted = Model.fit(model.sightings, CENTRES, Settings())
     np.testing.assert_allclose(model.learner.foresight, refitted.learner.foresight, rtol=1e-8)
 
 
 @given(st.integers(0, 10**6))
 def test_own_verdict_has_no_part_in_a_probability(seed):
     rng = np.random.default_rng(seed)
-    reports = drawn(rng, keys(rng, 80))
+    sightings = drawn(rng, keys(rng, 80))
     chances = []
     for verdict in (1, -1):
-        reports.verdict[0] = verdict
-        chances.append(Model.fit(reports, CENTRES, Settings()).score(reports).probability)
+        sightings.verdict[0] = verdict
+        chances.append(Model.fit(sightings, CENTRES, Settings()).score(sightings).probability)
     assert chances[0][0] == pytest.approx(chances[1][0], rel=1e-9)
     assert np.abs(chances[0] - chances[1]).max() > 1e-4
 
 
 def test_sampling_the_verdicts_keeps_the_probabilities_calibrated():
     rng = np.random.default_rng(1)
-    reports = drawn(rng, keys(rng, 40_000))
-    real = rng.random(len(reports)) < np.where(reports.degrees[:, 0] > 0, 0.1, 0.01)
-    reports.verdict[:] = np.where(real, 1, -1) * (np.arange(len(reports)) >= 4000)
-    model = Model.fit(reports, CENTRES, Settings())
+    sightings = drawn(rng, keys(rng, 40_000))
+    real = rng.random(len(sightings)) < np.where(sightings.degrees[:, 0] > 0, 0.1, 0.01)
+    sightings.verdict[:] = np.where(real, 1, -1) * (np.arange(len(sightings)) >= 4000)
+    model = Model.fit(sightings, CENTRES, Settings())
     assert model.learner.evidence.pools[pools.MISTAKES].weight > 1
-    chance = model.score(reports[reports.verdict == 0]).probability
+    chance = model.score(sightings[sightings.verdict == 0]).probability
     assert chance.mean() == pytest.approx(real.mean(), rel=0.1)
 
 
@@ -117,15 +117,15 @@ def test_verdicts_unlike_any_simulation_overrule_the_prior():
     assert np.abs(chance - 0.5).mean() < 0.08
 
 
-def test_a_report_scores_alike_before_and_after_it_joins_the_model():
+def test_a_sighting_scores_alike_before_and_after_it_joins_the_model():
     rng = np.random.default_rng(1)
-    reports = drawn(rng, keys(rng, 300))
-    reports.degrees[:] = rng.normal((10, 50), 0.02, (300, 2))
-    reports.verdict[0] = 0
-    reports.detected[0] = reports.submitted[0] = np.nanmax(reports.known) + 1
+    sightings = drawn(rng, keys(rng, 300))
+    sightings.degrees[:] = rng.normal((10, 50), 0.02, (300, 2))
+    sightings.verdict[0] = 0
+    sightings.detected[0] = sightings.submitted[0] = np.nanmax(sightings.known) + 1
     latest, model = (
-        reports[np.array([0])],
-        Model.fit(reports[np.arange(1, 300)], CENTRES, Settings()),
+        sightings[np.array([0])],
+        Model.fit(sightings[np.arange(1, 300)], CENTRES, Settings()),
     )
     joined = model.updated(latest)
     assert model.score(latest).probability == pytest.approx(joined.score(latest).probability)

@@ -6,8 +6,8 @@ import pytest
 import geotools
 
 
-def scored(reports, **options):
-    return geotools.credibility(reports=reports, clusters=0, **options)
+def scored(sightings, **options):
+    return geotools.credibility(reports=sightings, clusters=0, **options)
 
 
 def test_any_schemes_words(few):
@@ -32,8 +32,8 @@ def test_a_junk_date_gives_way_to_the_submission_date(few, junk):
     assert table["date_flag"].notna().tolist() == [False, False, False, True, False]
 
 
-def test_reports_with_no_date_are_scored_by_place(reports):
-    table = scored(reports[["id", "status", "latitude", "longitude"]]).table
+def test_sightings_with_no_date_are_scored_by_place(sightings):
+    table = scored(sightings[["id", "status", "latitude", "longitude"]]).table
     assert table["season_score"].isna().all()
     assert table["credibility"].equals(table["location_score"])
     assert (table["date_flag"] == "no usable date").all()
@@ -42,7 +42,7 @@ def test_reports_with_no_date_are_scored_by_place(reports):
 
 
 @pytest.mark.parametrize("place", [(np.nan, -122), (0, 0), (480, -122), ("unknown", "<Null>")])
-def test_a_report_with_no_position_keeps_its_row(few, place):
+def test_a_sighting_with_no_position_keeps_its_row(few, place):
     few = few.astype({"latitude": object, "longitude": object})
     few.loc[3, ["latitude", "longitude"]] = place
     result = scored(few)
@@ -65,7 +65,7 @@ def test_an_id_may_not_disagree_with_itself(few, change):
         scored(pd.concat([few, few.head(1).assign(**change)]))
 
 
-def test_reports_without_ids_are_all_kept_and_known_again(few):
+def test_sightings_without_ids_are_all_kept_and_known_again(few):
     nameless = pd.concat([few, few.tail(1)]).drop(columns="id")
     fitted = scored(nameless)
     assert fitted.summary["rows"]["used"] == 6
@@ -122,7 +122,7 @@ def test_a_scheme_with_no_rejections_is_warned(few):
     assert check["verdict"] == "warn" and "likely too high" in check["message"]
 
 
-def test_a_form_s_timestamp_is_the_submission_date(reports):
-    form = reports.rename(columns={"submission_date": "Timestamp"})
-    expected = geotools.credibility(reports, clusters=0).table["probability"]
+def test_a_form_s_timestamp_is_the_submission_date(sightings):
+    form = sightings.rename(columns={"submission_date": "Timestamp"})
+    expected = geotools.credibility(sightings, clusters=0).table["probability"]
     assert geotools.credibility(form, clusters=0).table["probability"].equals(expected)

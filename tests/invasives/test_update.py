@@ -9,7 +9,7 @@ import pytest
 
 import geotools
 from geotools.invasives.read.model_file import read_model
-from geotools.invasives.simulation import reports_on
+from geotools.invasives.simulation import sightings_on
 
 SCORES = ["season_score", "location_score", "credibility", "probability", "rank", "reason"]
 # A process that dies with an update half written: its small cache spills into the file.
@@ -24,26 +24,26 @@ os._exit(1)
 
 @pytest.fixture
 def model(invasion, tmp_path):
-    earlier = reports_on(invasion, pd.Timestamp("2023-08-01"))
+    earlier = sightings_on(invasion, pd.Timestamp("2023-08-01"))
     geotools.credibility(reports=earlier, clusters=0, model=tmp_path / "model.gpkg")
     return tmp_path / "model.gpkg"
 
 
-def test_the_updated_file_scores_as_a_new_fit(model, reports):
-    geotools.credibility_update(model=model, reports=reports)
+def test_the_updated_file_scores_as_a_new_fit(model, sightings):
+    geotools.credibility_update(model=model, reports=sightings)
     once = model.read_bytes()
-    again = geotools.credibility_update(model=model, reports=reports)
-    assert again.summary["update"] == {"added": 0, "changed": 0, "same": len(reports)}
+    again = geotools.credibility_update(model=model, reports=sightings)
+    assert again.summary["update"] == {"added": 0, "changed": 0, "same": len(sightings)}
     assert model.read_bytes() == once
-    refitted = geotools.credibility(reports=reports, clusters=0)
+    refitted = geotools.credibility(reports=sightings, clusters=0)
     pd.testing.assert_frame_equal(again.table[SCORES], refitted.table[SCORES])
 
 
-def test_updated_leaves_the_model_alone(model, reports, tmp_path):
+def test_updated_leaves_the_model_alone(model, sightings, tmp_path):
     before = model.read_bytes()
-    geotools.credibility_update(model=model, reports=reports, updated=tmp_path / "new.sqlite")
+    geotools.credibility_update(model=model, reports=sightings, updated=tmp_path / "new.sqlite")
     assert model.read_bytes() == before
-    assert sorted(read_model(tmp_path / "new.sqlite").ids) == sorted(reports["id"])
+    assert sorted(read_model(tmp_path / "new.sqlite").ids) == sorted(sightings["id"])
 
 
 def test_a_model_in_memory_is_left_alone_too(few):
@@ -87,13 +87,13 @@ def test_the_model_remembers_the_named_columns(few, tmp_path):
 @pytest.mark.parametrize(
     ("first", "second"), [("007", "7"), ("{AB-1}", "ab-1"), ("x", None), (None, "x")]
 )
-def test_a_report_whose_id_was_lost_or_respelt_does_not_count_twice(few, first, second):
+def test_a_sighting_whose_id_was_lost_or_respelt_does_not_count_twice(few, first, second):
     fitted = geotools.credibility(reports=few.assign(id=[first, *"bcde"]), clusters=0)
     with pytest.raises(geotools.InputError, match="would count twice"):
         geotools.credibility_update(model=fitted, reports=few.assign(id=[second, *"bcde"]))
 
 
-def test_a_second_report_from_one_place_and_day_is_added(few):
+def test_a_second_sighting_from_one_place_and_day_is_added(few):
     fitted = geotools.credibility(reports=few, clusters=0)
     update = geotools.credibility_update(model=fitted, reports=few.head(1).assign(id="f"))
     assert update.summary["update"]["added"] == 1
@@ -124,26 +124,26 @@ def test_an_id_used_again_is_refused(few):
         geotools.credibility_update(model=fitted, reports=other)
 
 
-def test_an_output_that_fails_leaves_the_model_whole(model, reports, tmp_path, monkeypatch):
+def test_an_output_that_fails_leaves_the_model_whole(model, sightings, tmp_path, monkeypatch):
     def full_disk(*_):
         raise OSError("No space left on device")
 
     before = model.read_bytes()
     monkeypatch.setattr("geotools.doors.outputs.write", full_disk)
     with pytest.raises(geotools.InputError, match="No space"):
-        geotools.credibility_update(model=model, reports=reports, output=tmp_path / "out.csv")
+        geotools.credibility_update(model=model, reports=sightings, output=tmp_path / "out.csv")
     assert model.read_bytes() == before
 
 
-def test_an_update_that_stops_halfway_leaves_the_model_whole(model, reports, tmp_path):
+def test_an_update_that_stops_halfway_leaves_the_model_whole(model, sightings, tmp_path):
     with closing(sqlite3.connect(model)) as database:
         database.execute(
             "CREATE TRIGGER stop BEFORE INSERT ON reports WHEN (SELECT count(*) FROM reports) > "
-            f"{len(reports) - 10} BEGIN SELECT RAISE(FAIL, 'stopped'); END"
+            f"{len(sightings) - 10} BEGIN SELECT RAISE(FAIL, 'stopped'); END"
         )
     before = model.read_bytes()
     with pytest.raises(geotools.InputError, match="stopped"):
-        geotools.credibility_update(model=model, reports=reports, output=tmp_path / "out.csv")
+        geotools.credibility_update(model=model, reports=sightings, output=tmp_path / "out.csv")
     assert model.read_bytes() == before
     assert not (tmp_path / "out.csv").exists()
 

@@ -1,4 +1,4 @@
-"""Find and read the columns of a table of public reports, as forms and databases export it."""
+"""Find and read the columns of a table of public sightings, as forms and databases export it."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The three dates of a public report. A junk date is emptied and flagged; its report is kept."""
+"""The three dates of a sighting. A junk date is emptied and flagged; its sighting is kept."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from geotools.core.errors import InputError
 from geotools.invasives.read.columns import find_filled
-from geotools.invasives.sightings import Reports, as_days
-from geotools.invasives.spec import ReportInput
+from geotools.invasives.sightings import Sightings, as_days
+from geotools.invasives.spec import SightingInput
 from geotools.tables.table import Table
 
 Days = NDArray[np.float32]
@@ -42,7 +42,7 @@ class DateColumns:
     decided: str | None
 
     @classmethod
-    def find(cls, table: Table, options: ReportInput) -> "DateColumns":
+    def find(cls, table: Table, options: SightingInput) -> "DateColumns":
         return cls(
             find_filled(table, _DETECTION, options.date_field),
             find_filled(table, _SUBMISSION, options.submission_field),
@@ -58,12 +58,12 @@ class DateColumns:
         detected[detected > submitted + 365] = np.nan
         return detected, submitted, decided
 
-    def flags(self, reports: Reports) -> pd.Categorical:
-        """Return what is wrong with each report's dates, if anything."""
+    def flags(self, sightings: Sightings) -> pd.Categorical:
+        """Return what is wrong with each sighting's dates, if anything."""
         # A day's grace, for the two dates may be in different time zones.
-        early = reports.detected > reports.submitted + 1
-        unsent = np.isnan(reports.submitted) & (self.submitted is not None)
-        faults = [np.isnan(reports.seen), np.isnan(reports.detected), unsent, early]
+        early = sightings.detected > sightings.submitted + 1
+        unsent = np.isnan(sightings.submitted) & (self.submitted is not None)
+        faults = [np.isnan(sightings.seen), np.isnan(sightings.detected), unsent, early]
         return pd.Categorical.from_codes(np.select(faults, range(len(faults)), -1), _FLAGS)
 
 

@@ -1,4 +1,4 @@
-"""Tell which rows of a table, or of a table and a model, are the same report."""
+"""Tell which rows of a table, or of a table and a model, are the same sighting."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from geotools.core.errors import InputError
 from geotools.invasives.globe import Array, Mask
 from geotools.invasives.read.columns import filled_text
-from geotools.invasives.sightings import UNCHECKED, Reports
+from geotools.invasives.sightings import UNCHECKED, Sightings
 from geotools.tables.table import Table
 
 _MADE = "auto-"
@@ -30,7 +30,7 @@ def read_ids(
     if missing.any():
         stated = pd.DataFrame(np.nan_to_num(content[missing], nan=np.inf) + 0.0)
         digest = pd.util.hash_pandas_object(stated, index=False)
-        # Rows that agree in all this are still separate reports, numbered by verdict.
+        # Rows that agree in all this are still separate sightings, numbered by verdict.
         twin = pd.Series(-verdict[missing]).groupby(digest).rank(method="first").astype(int)
         made = _MADE + digest.astype("str") + "-" + twin.astype("str")
         ids = ids.fillna(made.set_axis(ids.index[missing]))
@@ -38,20 +38,20 @@ def read_ids(
 
 
 def distinct_rows(
-    table: Table, ids: pd.Series, reports: Reports, placed: Mask
+    table: Table, ids: pd.Series, sightings: Sightings, placed: Mask
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Return the row that stands for each id, and each row's position among those.
 
     An id may come again, as in a log that gains a line with the verdict; it may not disagree.
     """
     rows = np.flatnonzero(placed)
-    unchecked = reports.verdict[rows] == UNCHECKED
-    rows = rows[np.lexsort([reports.decided[rows], unchecked, reports.key[rows]])]
-    keys = reports.key[rows]
+    unchecked = sightings.verdict[rows] == UNCHECKED
+    rows = rows[np.lexsort([sightings.decided[rows], unchecked, sightings.key[rows]])]
+    keys = sightings.key[rows]
     first = np.r_[True, keys[1:] != keys[:-1]][: len(rows)]
     distinct, position = rows[first], np.cumsum(first) - 1
     again, original = rows[~first], distinct[position[~first]]
-    repeat, kept = reports[again], reports[original]
+    repeat, kept = sightings[again], sightings[original]
     verdict = np.where(repeat.verdict == UNCHECKED, kept.verdict, repeat.verdict)
     clashes = np.flatnonzero(replace(repeat, verdict=verdict, decided=kept.decided).differs(kept))
     if len(clashes):
@@ -61,23 +61,23 @@ def distinct_rows(
             "same place, dates or verdict. Keep the right one, or name the column of unique ids "
             "with --id-field."
         )
-    report_of_row = np.full(len(table), -1)
-    report_of_row[rows] = position
-    return distinct, report_of_row
+    sighting_of_row = np.full(len(table), -1)
+    sighting_of_row[rows] = position
+    return distinct, sighting_of_row
 
 
 def refuse_renamed(
-    name: str, ids: pd.Series, reports: Reports, earlier_ids: pd.Series, earlier: Reports
+    name: str, ids: pd.Series, sightings: Sightings, earlier_ids: pd.Series, earlier: Sightings
 ) -> None:
-    """Refuse earlier reports that come again with their id lost or respelt, to count twice.
+    """Refuse earlier sightings that come again with their id lost or respelt, to count twice.
 
-    Two people may report from one place on one day, so plainly different ids pass.
+    Two people may sighting from one place on one day, so plainly different ids pass.
     """
-    rows = np.flatnonzero(np.isin(_spots(earlier), _spots(reports)))
+    rows = np.flatnonzero(np.isin(_spots(earlier), _spots(sightings)))
     old: dict[tuple, str] = {}
     for text, place in _sightings(earlier_ids.iloc[rows], earlier[rows]):
         old[place, _bare(text)] = old[place, text.startswith(_MADE)] = text
-    for text, place in _sightings(ids, reports):
+    for text, place in _sightings(ids, sightings):
         if twin := old.get((place, _bare(text))) or old.get((place, not text.startswith(_MADE))):
             raise InputError(
                 f"A report with {_named(text)} in {name} seems to be the one with {_named(twin)} "
@@ -86,13 +86,13 @@ def refuse_renamed(
             )
 
 
-def _spots(reports: Reports) -> Array:
+def _spots(sightings: Sightings) -> Array:
     """Return one whole number for each rounded position."""
-    return np.rint(reports.degrees * 10**_DECIMALS) @ [1000 * 10**_DECIMALS, 1]
+    return np.rint(sightings.degrees * 10**_DECIMALS) @ [1000 * 10**_DECIMALS, 1]
 
 
-def _sightings(ids: pd.Series, reports: Reports) -> Iterator[tuple[str, tuple[float, float]]]:
-    places = zip(_spots(reports), np.fmin(reports.seen, np.inf), strict=True)
+def _sightings(ids: pd.Series, sightings: Sightings) -> Iterator[tuple[str, tuple[float, float]]]:
+    places = zip(_spots(sightings), np.fmin(sightings.seen, np.inf), strict=True)
     return zip(ids.tolist(), places, strict=True)
 
 

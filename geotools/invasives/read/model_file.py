@@ -1,6 +1,6 @@
 """The saved credibility model: an SQLite file that is also a GeoPackage of plain tables.
 
-It holds the settings, the cluster centres and the reports. All else is fitted again on reading,
+It holds the settings, the cluster centres and the sightings. All else is fitted again on reading,
 so the file cannot disagree with itself.
 """
 
@@ -18,7 +18,7 @@ from geotools.core.errors import InputError
 from geotools.declare.param import Source
 from geotools.invasives.model import Model
 from geotools.invasives.read.scheme import Scheme
-from geotools.invasives.sightings import Reports, Settings, keys_of
+from geotools.invasives.sightings import Settings, Sightings, keys_of
 
 FORMAT_VERSION = 1
 _DAYS = ("detected", "submitted", "decided")
@@ -49,7 +49,7 @@ CREATE TABLE reports (
 
 @dataclass(frozen=True, repr=False)
 class SavedModel:
-    """A model with its reports' ids and how their tables are written. Call it to write it."""
+    """A model with its sightings' ids and how their tables are written. Call it to write it."""
 
     model: Model
     ids: pd.Series
@@ -62,13 +62,13 @@ class SavedModel:
             database.execute("INSERT INTO credibility_model VALUES (?, ?, ?)", header)
             centres = self.model.hives.centres.tolist()
             database.executemany("INSERT INTO centres VALUES (NULL, ?, ?)", centres)
-            _put(database, self.ids, self.model.reports)
+            _put(database, self.ids, self.model.sightings)
 
 
-def amend_model(path: Path, ids: pd.Series, reports: Reports, scheme: Scheme) -> None:
-    """Put reports and their scheme into a model's file: all of them, or if interrupted none."""
+def amend_model(path: Path, ids: pd.Series, sightings: Sightings, scheme: Scheme) -> None:
+    """Put sightings and their scheme into a model's file: all of them, or if interrupted none."""
     with _transaction(path, "rw") as database:
-        _put(database, ids, reports)
+        _put(database, ids, sightings)
         database.execute(
             "UPDATE credibility_model SET scheme = ?1 WHERE scheme != ?1",
             [_as_json(scheme)],
@@ -100,8 +100,8 @@ def _read_file(path: Path) -> SavedModel:
         days = {name: frame[name].to_numpy(np.float32) for name in _DAYS}
         degrees = np.ascontiguousarray(frame[["longitude", "latitude"]], dtype=float)
         verdict = frame["verdict"].to_numpy(np.int8)
-        reports = Reports(keys_of(ids), degrees, verdict=verdict, **days)
-        model = Model.fit(reports, np.array(centres, dtype=float).reshape(-1, 2), settings)
+        sightings = Sightings(keys_of(ids), degrees, verdict=verdict, **days)
+        model = Model.fit(sightings, np.array(centres, dtype=float).reshape(-1, 2), settings)
     except InputError:
         raise
     except (ValueError, TypeError, KeyError, pd.errors.DatabaseError) as error:
@@ -125,10 +125,12 @@ def _as_json(part: Settings | Scheme) -> str:
     return json.dumps(asdict(part))
 
 
-def _put(database: sqlite3.Connection, ids: pd.Series, reports: Reports) -> None:
+def _put(database: sqlite3.Connection, ids: pd.Series, sightings: Sightings) -> None:
     # SQLite stores NaN as NULL.
-    numbers = np.c_[reports.degrees, reports.detected, reports.submitted, reports.decided]
-    rows = zip(ids, *(map(float, column) for column in (*numbers.T, reports.verdict)), strict=True)
+    numbers = np.c_[sightings.degrees, sightings.detected, sightings.submitted, sightings.decided]
+    rows = zip(
+        ids, *(map(float, column) for column in (*numbers.T, sightings.verdict)), strict=True
+    )
     database.executemany("INSERT OR REPLACE INTO reports VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from geotools.invasives.read.status import status_words
-from geotools.invasives.spec import ReportInput
+from geotools.invasives.spec import SightingInput
 from geotools.tables.table import Table
 
-_COLUMN_OPTIONS = [option.name for option in fields(ReportInput) if option.name.endswith("_field")]
+_COLUMN_OPTIONS = [
+    option.name for option in fields(SightingInput) if option.name.endswith("_field")
+]
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,7 @@ class Scheme:
     words: dict[str, int] = field(default_factory=dict)
     columns: dict[str, list[str]] = field(default_factory=dict)
 
-    def amended(self, options: ReportInput) -> "Scheme":
+    def amended(self, options: SightingInput) -> "Scheme":
         """Return the scheme with the words and columns that these options name."""
         columns = dict(self.columns)
         for option in _COLUMN_OPTIONS:
@@ -26,7 +28,7 @@ class Scheme:
                 columns[option] = [*known, named]
         return Scheme(self.words | status_words(options), columns)
 
-    def applied(self, options: ReportInput, table: Table) -> ReportInput:
+    def applied(self, options: SightingInput, table: Table) -> SightingInput:
         """Return the options, naming each remembered column that this table has."""
         named: dict[str, Any] = {
             option: getattr(options, option) or table.find(*self.columns.get(option, []))

@@ -1,4 +1,4 @@
-"""Read a table of public reports: who is who, where, when, and with what verdict."""
+"""Read a table of public sightings: who is who, where, when, and with what verdict."""
 
 from dataclasses import dataclass, replace
 
@@ -17,8 +17,8 @@ from geotools.invasives.read.dates import DateColumns
 from geotools.invasives.read.ids import distinct_rows, read_ids
 from geotools.invasives.read.scheme import Scheme
 from geotools.invasives.read.status import read_verdicts
-from geotools.invasives.sightings import UNCHECKED, Reports, keys_of
-from geotools.invasives.spec import ReportInput
+from geotools.invasives.sightings import UNCHECKED, Sightings, keys_of
+from geotools.invasives.spec import SightingInput
 from geotools.tables.geometry_text import LONGITUDES
 from geotools.tables.reading import read_table
 from geotools.tables.table import Table
@@ -28,38 +28,38 @@ _STATUSES = (
     *("lab status", "verdict", "verification status", "validation status"),
     *("identificationVerificationStatus", "status", "lab result", "result", "outcome"),
 )
-# A report that moves by more than this, and changes its date too, is another report.
+# A sighting that moves by more than this, and changes its date too, is another sighting.
 _SAME_PLACE_METRES = 100
 
 
 @dataclass(frozen=True)
-class ReportTable:
-    """A table, and its distinct reports that have a place.
+class SightingTable:
+    """A table, and its distinct sightings that have a place.
 
-    ``report_of_row`` gives each row's position among ``reports`` and ``ids``, or -1.
+    ``sighting_of_row`` gives each row's position among ``sightings`` and ``ids``, or -1.
     """
 
     table: Table
     scheme: Scheme
     dates: DateColumns
     ids: pd.Series
-    reports: Reports
-    report_of_row: NDArray[np.intp]
+    sightings: Sightings
+    sighting_of_row: NDArray[np.intp]
     rows: Rows
     notes: list[str]
 
 
 class _JunkIsBlank(Table):
-    """A coordinate such as "unknown" costs its own report's place, and not the morning's queue."""
+    """A coordinate such as "unknown" costs its own sighting's place, not the morning's queue."""
 
     def numbers(self, column: str, junk_is_blank: bool = True) -> Array:
         return super().numbers(column, junk_is_blank)
 
 
-def read_reports(
-    options: ReportInput, scheme: Scheme, earlier: Reports | None = None
-) -> ReportTable:
-    """Read the reports. What a row leaves out of an ``earlier`` report stays as it was."""
+def read_sightings(
+    options: SightingInput, scheme: Scheme, earlier: Sightings | None = None
+) -> SightingTable:
+    """Read the sightings. What a row leaves out of an ``earlier`` sighting stays as it was."""
     table = read_table(options.reports, "the reports")
     scheme = scheme.amended(options)
     options = scheme.applied(options, table)
@@ -75,19 +75,21 @@ def read_reports(
     detected, submitted, decided = dates.read(table, options.date_format)
     decided[verdict == UNCHECKED] = np.nan
     ids, made = read_ids(table, id_column, np.c_[degrees.round(6), detected, submitted], verdict)
-    reports = Reports(keys_of(ids), degrees, detected, submitted, decided, verdict)
+    sightings = Sightings(keys_of(ids), degrees, detected, submitted, decided, verdict)
     if earlier is not None:
-        reports = _completed(table, ids, reports, earlier, stated, dates)
+        sightings = _completed(table, ids, sightings, earlier, stated, dates)
     rows = table.rows()
-    placed = rows.keep({"with no usable position": np.isnan(reports.degrees[:, 0])})
-    distinct, report_of_row = distinct_rows(table, ids, reports, placed)
+    placed = rows.keep({"with no usable position": np.isnan(sightings.degrees[:, 0])})
+    distinct, sighting_of_row = distinct_rows(table, ids, sightings, placed)
     rows.drop("repeating another row's report", rows.used - len(distinct))
     notes = _notes(table, status, dates, made, placed)
     ids = ids.take(distinct).reset_index(drop=True)
-    return ReportTable(table, scheme, dates, ids, reports[distinct], report_of_row, rows, notes)
+    return SightingTable(
+        table, scheme, dates, ids, sightings[distinct], sighting_of_row, rows, notes
+    )
 
 
-def _has_places(table: Table, options: ReportInput) -> bool:
+def _has_places(table: Table, options: SightingInput) -> bool:
     is_layer = isinstance(table.frame, gpd.GeoDataFrame)
     return is_layer or bool(table.find(*LONGITUDES, *EASTINGS, *WKT_COLUMNS, named=options.x_field))
 
@@ -104,14 +106,14 @@ def _degrees(table: Table) -> Array:
 def _completed(
     table: Table,
     ids: pd.Series,
-    reports: Reports,
-    earlier: Reports,
+    sightings: Sightings,
+    earlier: Sightings,
     has_status: Mask,
     dates: DateColumns,
-) -> Reports:
-    match = earlier.rows_of(reports.key)
+) -> Sightings:
+    match = earlier.rows_of(sightings.key)
     rows = np.flatnonzero(match >= 0)
-    new, old = reports[rows], earlier[match[rows]]
+    new, old = sightings[rows], earlier[match[rows]]
     metres = np.linalg.norm(new.space - old.space, axis=1)
     strangers = rows[(metres > _SAME_PLACE_METRES) & (np.abs(new.arrived - old.arrived) > 0)]
     if len(strangers):
@@ -125,8 +127,8 @@ def _completed(
     new.detected[unplaced] = new.submitted[unplaced] = np.nan
     if dates.detected is None:  # The submission date must not replace a sighting's own.
         new.detected[:] = np.nan
-    # Where one row of a report has a status, another that has none adds nothing to it.
-    silent = ~np.isin(new.key, reports.key[has_status])
+    # Where one row of a sighting has a status, another that has none adds nothing to it.
+    silent = ~np.isin(new.key, sightings.key[has_status])
     verdict = np.where(silent, old.verdict, new.verdict)
     decided = np.where(verdict == old.verdict, old.decided, np.nan)
     completed = replace(
@@ -137,7 +139,7 @@ def _completed(
         decided=_filled(new.decided, decided),
         verdict=verdict,
     )
-    return reports.with_rows(rows, completed)
+    return sightings.with_rows(rows, completed)
 
 
 def _filled(values: NDArray, otherwise: NDArray) -> NDArray:

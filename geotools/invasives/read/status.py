@@ -10,7 +10,7 @@ from geotools.core.errors import InputError, listing
 from geotools.invasives.globe import Mask
 from geotools.invasives.read.columns import filled_text
 from geotools.invasives.sightings import CONFIRMED, REJECTED, UNCHECKED
-from geotools.invasives.spec import ReportInput
+from geotools.invasives.spec import SightingInput
 from geotools.tables.table import Table
 from geotools.tables.text_values import as_text, name_key
 
@@ -22,7 +22,7 @@ _USUAL = {
 }
 
 
-def status_words(options: ReportInput) -> dict[str, int]:
+def status_words(options: SightingInput) -> dict[str, int]:
     """Return the verdict of each word that the options name."""
     words: dict[str, int] = {}
     for verdict, given in (

@@ -1,4 +1,4 @@
-"""``credibility``: fit a model to the reports, and score and rank them."""
+"""``credibility``: fit a model to the sightings, and score and rank them."""
 
 from geotools.core.blas import one_thread
 from geotools.invasives.checks import stray_check
@@ -14,11 +14,11 @@ from geotools.publish.result import Result
 @one_thread
 def run(options: Credibility) -> Result:
     source, settings = read_for_fitting(options)
-    clusters = find_clusters(source.reports, settings, options.clusters, options.seed)
-    model = Model.fit(source.reports, clusters.centres, settings)
+    clusters = find_clusters(source.sightings, settings, options.clusters, options.seed)
+    model = Model.fit(source.sightings, clusters.centres, settings)
     saved = SavedModel(model, source.ids, source.scheme)
     result = triage_result(options, source, saved)
     result.outputs["model"] = saved
-    result.checks.append(stray_check(source.reports))
+    result.checks.append(stray_check(source.sightings))
     result.notes += cluster_notes(options, clusters)
     return result

@@ -39,20 +39,20 @@ _METRICS = {"auc": "AUC", "average_precision": "Average precision", "top50": "Fi
 @one_thread
 def run(options: CredibilityBacktest) -> Result:
     source, settings = read_for_fitting(options)
-    arrived = source.reports.arrived
+    arrived = source.sightings.arrived
     faults = {
         "with no usable date": np.isnan(arrived),
         # These would all meet a model that has learned nothing.
         "submitted before --since": arrived < (settings.since or -np.inf),
     }
-    reports = source.reports[source.rows.keep(faults)]
-    confirmed, rejected = reports.count(CONFIRMED), reports.count(REJECTED)
+    sightings = source.sightings[source.rows.keep(faults)]
+    confirmed, rejected = sightings.count(CONFIRMED), sightings.count(REJECTED)
     if not confirmed or not rejected:
         raise InputError(
             f"A replay needs both confirmed and rejected reports with dates; {source.table.name} "
             f"has {confirmed:,} and {rejected:,}. See --status-field and --submission-field."
         )
-    scored = replay(reports, settings, options.verdict_delay, options.clusters, options.seed)
+    scored = replay(sightings, settings, options.verdict_delay, options.clusters, options.seed)
     real, days = scored["confirmed"].to_numpy(), scored["day"].to_numpy()
     rankings = {score: Ranking.by(scored[score].to_numpy(), real) for score in SCORES}
     estimates = np.array([ranking.metrics() for ranking in rankings.values()])
@@ -62,7 +62,7 @@ def run(options: CredibilityBacktest) -> Result:
     gains = _with_intervals(list(SCORES[:-1]), *gain)
     classes = calibration(scored["probability"].to_numpy(), real, days)
     notes = list(source.notes)
-    if unsent := np.count_nonzero(np.isnan(reports.submitted)):
+    if unsent := np.count_nonzero(np.isnan(sightings.submitted)):
         notes.append(
             f"{unsent:,} reports have no submission date and are replayed by their detection "
             "date, which flatters the scores if they came later. See --submission-field."
@@ -174,7 +174,7 @@ def _draw_finds(figure: "Figure", rankings: dict[str, Ranking]) -> None:
 
 def _draw_calibration(figure: "Figure", classes: pd.DataFrame) -> None:
     axes = figure.add_subplot(xlabel="Mean probability", ylabel="Share confirmed")
-    # Square-root axes open up the small probabilities, where most reports are, and keep zero.
+    # Square-root axes open up the small probabilities, where most sightings are, and keep zero.
     roots = np.sqrt(classes[["predicted", "observed", "lower", "upper"]])
     axes.plot([0, 1], [0, 1], "--", color=colours.MUTED, linewidth=1)
     axes.vlines(roots["predicted"], roots["lower"], roots["upper"], color=colours.ACCENT)

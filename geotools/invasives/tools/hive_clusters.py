@@ -14,7 +14,7 @@ from geotools.invasives.clusters import find_clusters
 from geotools.invasives.globe import Array, offsets
 from geotools.invasives.hives import Hives
 from geotools.invasives.shapes import circles, ellipses, hive_layer
-from geotools.invasives.sightings import REJECTED, Reports, Settings, drawn_at, sample_weight
+from geotools.invasives.sightings import REJECTED, Settings, Sightings, drawn_at, sample_weight
 from geotools.invasives.spec import HiveClusters
 from geotools.invasives.tools.model_inputs import cluster_notes, read_for_fitting
 from geotools.publish import colours
@@ -39,15 +39,15 @@ _HEADINGS = {
 @one_thread
 def run(options: HiveClusters) -> Result:
     source, settings = read_for_fitting(options)
-    reports, rows = source.reports, source.rows
+    sightings, rows = source.sightings, source.rows
     counted = rows.keep(
         {
-            "rejected": reports.verdict == REJECTED,
-            "not known to be detected on or after --since": ~reports.fitted(settings),
+            "rejected": sightings.verdict == REJECTED,
+            "not known to be detected on or after --since": ~sightings.fitted(settings),
         }
     )
-    clusters = find_clusters(reports, settings, options.clusters, options.seed)
-    hives = hive_layer(Hives.fit(reports, clusters.centres, settings), source.ids)
+    clusters = find_clusters(sightings, settings, options.clusters, options.seed)
+    hives = hive_layer(Hives.fit(sightings, clusters.centres, settings), source.ids)
     if hives.empty:
         raise InputError(
             f"{source.table.name} gives no hive: no report is confirmed, and there is no cluster "
@@ -58,13 +58,13 @@ def run(options: HiveClusters) -> Result:
     return Result(
         hives,
         rows,
-        lambda: hive_report(hives, shapes, reports[counted], clusters.inertia, settings),
+        lambda: hive_report(hives, shapes, sightings[counted], clusters.inertia, settings),
         summary={
             "clusters": len(clusters.centres),
             "confirmed_hives": len(hives) - len(clusters.centres),
             "elbow": [{"k": k, "inertia": value} for k, value in enumerate(clusters.inertia, 1)],
         },
-        checks=[stray_check(reports)],
+        checks=[stray_check(sightings)],
         notes=source.notes + cluster_notes(options, clusters),
         outputs=shapes,
         styles=dict.fromkeys(["output", *shapes], style),
@@ -74,13 +74,13 @@ def run(options: HiveClusters) -> Result:
 def hive_report(
     hives: gpd.GeoDataFrame,
     shapes: dict[str, gpd.GeoDataFrame],
-    reports: Reports,
+    sightings: Sightings,
     inertia: Array,
     settings: Settings,
 ) -> Report:
     uncertain = int((hives["kind"] == "uncertain").sum())
     radius = f"{settings.radius / 1000:g} km"
-    dots = reports.degrees[drawn_at(reports.key, sample_weight(len(reports), _MOST_DOTS))]
+    dots = sightings.degrees[drawn_at(sightings.key, sample_weight(len(sightings), _MOST_DOTS))]
     overview = Chart(
         f"Hives, with their radius of {radius} (dashed) and 95% ellipses. Grey dots are the "
         "reports that were not rejected.",
@@ -96,7 +96,7 @@ def hive_report(
     units = "raw degrees" if settings.method == "paper" else "ground metres"
     return Report(
         [
-            f"{len(reports):,} reports that were not rejected give "
+            f"{len(sightings):,} reports that were not rejected give "
             f"{len(hives) - uncertain:,} confirmed and {uncertain} uncertain hives."
         ],
         [Section("Clusters and spread", blocks)],

@@ -1,4 +1,4 @@
-"""The report and the field map of ``credibility`` and ``credibility-update``."""
+"""The report of ``credibility`` and ``credibility-update``."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -7,24 +7,18 @@ import numpy as np
 import pandas as pd
 
 from geotools.invasives.model import Model
-from geotools.invasives.shapes import points_layer
 from geotools.invasives.sightings import CONFIRMED, REJECTED, UNCHECKED, as_days
 from geotools.invasives.triage import KNOWN_RANGE, NEW_AREA
 from geotools.publish import colours
-from geotools.publish.content import Chart, Listing, MapLayer, Report, Section, Style, WebMap
+from geotools.publish.content import Chart, Listing, Report, Section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-BREAKS = {"probability": (0, 0.01, 0.03, 0.1, 0.3, 1), "credibility": (0, 0.2, 0.4, 0.6, 0.8, 1)}
 _LISTED = 10
-_MOST_CHECKED = 2_000
 _LABELS = {
-    "queue": "Queue",
     "position": "Position",
     "id": "Report",
-    "latitude": "Latitude",
-    "longitude": "Longitude",
     "detected": "Seen",
     "probability": "Chance of confirmation",
     "credibility": "Credibility index",
@@ -33,7 +27,7 @@ _LABELS = {
 
 
 def credibility_report(model: Model, queue: pd.DataFrame) -> Report:
-    confirmed, rejected, waiting = map(model.reports.count, (CONFIRMED, REJECTED, UNCHECKED))
+    confirmed, rejected, waiting = map(model.sightings.count, (CONFIRMED, REJECTED, UNCHECKED))
     answer = [
         f"{waiting:,} reports are unchecked; {confirmed:,} were confirmed, {rejected:,} rejected."
     ]
@@ -65,38 +59,6 @@ def credibility_report(model: Model, queue: pd.DataFrame) -> Report:
         else "There are no verdicts yet: the order follows an index, and no chance is known.",
         methods=_methods(model),
     )
-
-
-def field_map(model: Model, queue: pd.DataFrame) -> WebMap:
-    """Return the queues and the latest finds as exact points, with no text of the reporters'."""
-    score = _score(model)
-    unshown = {"probability", "credibility"} - {score}
-    popup = {name: label for name, label in _LABELS.items() if name not in unshown}
-    # As text, so that the map neither rounds a position nor shows a day as a moment.
-    spelt = {name: queue[name].map("{:.5f}".format) for name in ("latitude", "longitude")}
-    waiting = points_layer(queue).assign(**spelt, detected=_day_text(queue["detected"]))
-    waiting["new_area"] = waiting["queue"] == NEW_AREA
-    style = Style(score, _LABELS[score], "effort", BREAKS[score], outline=("new_area", "New area"))
-    styles = [style, Style("queue", "Queue", "categories")]
-    layers = [
-        MapLayer(waiting.sort_values(score), styles, popup, "Reports to check"),
-        _checked_layer(model),
-    ]
-    return WebMap(
-        "Reports to check",
-        [layer for layer in layers if len(layer.layer)],
-        caution="Private: this map shows exact places, often homes. Keep it within the field team.",
-    )
-
-
-def _checked_layer(model: Model) -> MapLayer:
-    """Return the latest finds; until there is one, the places where the team has looked."""
-    evidence = model.learner.evidence
-    found = len(evidence.confirmed) > 0
-    degrees = (evidence.confirmed if found else evidence.rejected).degrees[-_MOST_CHECKED:]
-    points = points_layer(pd.DataFrame(degrees, columns=["longitude", "latitude"]))
-    points["verdict"] = "Confirmed" if found else "Rejected"
-    return MapLayer(points, [Style("verdict", "Verdict", "categories")], {}, "Checked reports")
 
 
 def _score(model: Model) -> str:

@@ -11,24 +11,25 @@ from geotools.invasives.checks import verdict_check
 from geotools.invasives.model import Model
 from geotools.invasives.read.dates import parse_day
 from geotools.invasives.read.model_file import SavedModel
-from geotools.invasives.read.sightings import ReportTable
+from geotools.invasives.read.sightings import SightingTable
 from geotools.invasives.shapes import score_surface
 from geotools.invasives.sightings import CONFIRMED, REJECTED, UNCHECKED, as_dates
 from geotools.invasives.spec import Triage
-from geotools.invasives.tools.triage_report import BREAKS, credibility_report, field_map
-from geotools.invasives.triage import queues, triage
+from geotools.invasives.tools.triage_map import field_map
+from geotools.invasives.tools.triage_report import credibility_report
+from geotools.invasives.triage import BREAKS, checked_places, queues, triage
 from geotools.publish.content import Style
 from geotools.publish.result import Result
 
 _VERDICTS = {"confirmed": CONFIRMED, "rejected": REJECTED, "unchecked": UNCHECKED}
 
 
-def triage_result(options: Triage, source: ReportTable, saved: SavedModel) -> Result:
-    """Score a table's reports. The whole model is scored only for an output that needs it."""
+def triage_result(options: Triage, source: SightingTable, saved: SavedModel) -> Result:
+    """Score a table's sightings. The whole model is scored only for an output that needs it."""
     model = saved.model
     day = parse_day(options.date, "--date")
-    scores = triage(model, source.reports)
-    flags = source.dates.flags(source.reports)
+    scores = triage(model, source.sightings)
+    flags = source.dates.flags(source.sightings)
     scores["date_flag"] = flags.astype("str")
     queue = cache(lambda: queues(model, saved.ids, options.queue_size))
     ranked_by = "probability" if model.has_verdicts else "credibility"
@@ -40,7 +41,9 @@ def triage_result(options: Triage, source: ReportTable, saved: SavedModel) -> Re
         lambda: credibility_report(model, queue()),
         summary={
             "ranked_by": ranked_by,
-            "verdicts": {name: model.reports.count(verdict) for name, verdict in _VERDICTS.items()},
+            "verdicts": {
+                name: model.sightings.count(verdict) for name, verdict in _VERDICTS.items()
+            },
             "clusters": len(model.hives.centres),
             "date_flags": flagged,
         },
@@ -53,23 +56,23 @@ def triage_result(options: Triage, source: ReportTable, saved: SavedModel) -> Re
     if options.map:
         from geotools.publish.webmap import render_web_map
 
-        result.outputs["map"] = render_web_map(field_map(model, queue()))
+        result.outputs["map"] = render_web_map(field_map(queue(), checked_places(model)))
     if options.surface:
         result.outputs["surface"] = _surface(model, day, options.cell_size, result.notes)
         result.styles["surface"] = Style("credibility", "Credibility index (0–1)")
     return result
 
 
-def _row_for_row(scores: pd.DataFrame, source: ReportTable) -> pd.DataFrame:
-    if (source.report_of_row >= 0).all():
-        return scores.take(source.report_of_row)
+def _row_for_row(scores: pd.DataFrame, source: SightingTable) -> pd.DataFrame:
+    if (source.sighting_of_row >= 0).all():
+        return scores.take(source.sighting_of_row)
     nullable = scores.astype({"rank": "Int64", "new_area": "boolean"})
-    return nullable.reindex(source.report_of_row).fillna({"reason": "No usable position."})
+    return nullable.reindex(source.sighting_of_row).fillna({"reason": "No usable position."})
 
 
 def _surface(model: Model, day: float | None, cell_size: float | None, notes: list[str]) -> Surface:
     if day is None:
-        day = np.fmax.reduce(model.reports.arrived)
+        day = np.fmax.reduce(model.sightings.arrived)
         if np.isnan(day):
             raise InputError("No report has a date, so --surface needs a --date.")
         notes.append(f"The surface is for {as_dates(day)}, the day of the latest report.")
