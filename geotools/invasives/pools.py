@@ -89,7 +89,7 @@ class Pool:
         return _known(self.kind, self.sightings)
 
     def without(self, left_out: Mask) -> "Pool":
-        return replace(self, reports=self.sightings[~left_out])
+        return replace(self, sightings=self.sightings[~left_out])
 
     def includes(self, sightings: Sightings) -> Mask:
         return pd.Index(sightings.key).isin(self.sightings.key)
