@@ -1,6 +1,6 @@
 """The one classification behind figures, web maps and QGIS styles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -29,6 +29,39 @@ class Classes:
     codes: NDArray[np.intp]
     limits: tuple[float, ...] = ()
     categories: tuple[Any, ...] = ()
+    # Whether the last entry holds the features that the style's ``blank_unless`` leaves unknown.
+    has_blank: bool = False
+
+
+def classify_layer(layer: pd.DataFrame, style: Style) -> Classes:
+    """Put a layer's features into classes. Those whose value is unknown get the last.
+
+    >>> layer = pd.DataFrame({"species": [0, 3, 5], "visits": [0, 1, 1]})
+    >>> classify_layer(layer, Style("species", "", blank_unless=("visits", "Not visited"))).labels
+    ('3', '5', 'Not visited')
+    """
+    blank = is_blank(layer, style)
+    if style.blank_unless is None or not blank.any():
+        return classify(layer[style.column], style)
+    known = classify(layer[style.column][~blank], style)
+    codes = np.full(len(layer), len(known.labels))
+    codes[~blank] = known.codes
+    # Knowing nothing is the far end of uncertainty, and must not look like the near end.
+    colour = colours.UNKNOWN if style.ramp == "uncertainty" else colours.NOT_VISITED
+    return replace(
+        known,
+        labels=(*known.labels, style.blank_unless[1]),
+        colours=(*known.colours, colour),
+        codes=codes,
+        has_blank=True,
+    )
+
+
+def is_blank(layer: pd.DataFrame, style: Style) -> NDArray[np.bool_]:
+    """Return where a style's ``blank_unless`` column is 0, false or empty."""
+    if style.blank_unless is None:
+        return np.zeros(len(layer), bool)
+    return layer[style.blank_unless[0]].to_numpy(float, na_value=0) == 0
 
 
 def classify(values: pd.Series, style: Style) -> Classes:

@@ -9,6 +9,8 @@ RULE = "#d8dee1"
 ACCENT = "#17706e"
 # A plain grey that no ramp comes near, so that an empty cell cannot pass for a zero.
 NO_VALUE = "#c4c4c4"
+NOT_VISITED = "#dcdcdc"
+UNKNOWN = "#26232e"
 OUTLINE = "#e6194b"
 # Okabe and Ito's set, and a dark grey for whatever does not fit in it.
 CATEGORIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
