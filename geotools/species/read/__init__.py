@@ -1,0 +1,1 @@
+"""From the options to lists of species by visit, and to the species that the user names."""

@@ -1,0 +1,1 @@
+"""One module for each tool, with its run and its report."""

@@ -1,0 +1,1 @@
+"""The tool that tells which species increase and which decline."""
