@@ -36,6 +36,10 @@ class Parameter:
     # The input whose columns a column parameter picks from.
     of: str | None = None
     choices: tuple[str, ...] = ()
+    # Usual values of a text, which a dialog offers in a list. Any other may be typed.
+    suggestions: tuple[str, ...] = ()
+    # Whether each of its many texts is a name, "=" and a value. Python then also takes a dict.
+    pairs: bool = False
     unit: str = ""
     minimum: float | None = None
     maximum: float | None = None
@@ -64,6 +68,8 @@ class Common(TypedDict, total=False):
     many: bool
     advanced: bool
     private: bool
+    suggestions: tuple[str, ...]
+    pairs: bool
 
 
 class Bounded(Common, total=False):

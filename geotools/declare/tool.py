@@ -25,6 +25,18 @@ class Column:
     help: str = ""
     ramp: Ramp = "sequential"
     private: bool = False
+    # A map of a layer opens on its column with the highest ``answer``.
+    answer: int = 0
+    # Marks, each as another column and the legend's words: see ``publish.content.Style``.
+    hatch_unless: tuple[str, str] | None = None
+    blank_unless: tuple[str, str] | None = None
+    outline: tuple[str, str] | None = None
+    # The column of its uncertainty, which a map opens beside it.
+    doubt: str | None = None
+    # A column that reads the same data another way, and the caution to give where they differ.
+    rival: tuple[str, str] | None = None
+    # Whether a covariate, such as the distance from a home, can be worked back from it.
+    reveals_covariates: bool = False
 
 
 @dataclass(frozen=True)
