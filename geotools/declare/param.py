@@ -38,8 +38,8 @@ class Parameter:
     choices: tuple[str, ...] = ()
     # Usual values of a text, which a dialog offers in a list. Any other may be typed.
     suggestions: tuple[str, ...] = ()
-    # Whether each of its many texts is a name, "=" and a value. Python then also takes a dict.
-    pairs: bool = False
+    # The columns of a table that Python may give as a list of its values, or a dict of its rows.
+    headings: tuple[str, ...] = ()
     unit: str = ""
     minimum: float | None = None
     maximum: float | None = None
@@ -69,7 +69,7 @@ class Common(TypedDict, total=False):
     advanced: bool
     private: bool
     suggestions: tuple[str, ...]
-    pairs: bool
+    headings: tuple[str, ...]
 
 
 class Bounded(Common, total=False):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from geotools.declare.keywords import errors_in_keywords, in_keywords
 from geotools.declare.param import Parameter
 from geotools.declare.tool import TOOLS
 
@@ -22,7 +23,9 @@ def function_for(name: str) -> Callable[..., "Result"]:
     def function(*args: Any, **kwargs: Any) -> "Result":
         from geotools.doors.run import run_tool
 
-        return run_tool(tool, signature.bind_partial(*args, **kwargs).arguments)
+        given = signature.bind_partial(*args, **kwargs).arguments
+        with errors_in_keywords():
+            return run_tool(tool, given, in_keywords)
 
     entries = (
         f"{parameter.name}\n{textwrap.indent(textwrap.fill(parameter.help), '    ')}"

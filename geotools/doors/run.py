@@ -1,7 +1,8 @@
 """Run one tool: check its options, do its work, and write what was asked for."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -18,14 +19,16 @@ from geotools.publish.result import Result
 log = logging.getLogger(__name__)
 
 
-def run_tool(tool: Tool, given: Mapping[str, Any]) -> Result:
-    """Run a tool on options as any door gives them."""
+def run_tool(tool: Tool, given: Mapping[str, Any], respell: Callable[[str], str] = str) -> Result:
+    """Run a tool on options as any door gives them. ``respell`` rewords the notes and checks."""
     options = parse_options(tool, given)
     check_outputs(tool, options)
     work = import_module(tool.module).run
     with placed(*((options.jobs, options.scheduler) if isinstance(options, Split) else (1, None))):
         result: Result = work(options)
         result.tool = tool
+        result.notes = [respell(note) for note in result.notes]
+        result.checks = [replace(check, message=respell(check.message)) for check in result.checks]
         result.summary = json_ready(
             {
                 "format": SUMMARY_FORMAT,

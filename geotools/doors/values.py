@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from datetime import datetime, time
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -37,15 +39,27 @@ def _items(parameter: Parameter, value: Any) -> Iterable[Any]:
         if parameter.kind == "input" and exists(value):
             return [value]
         return [item.strip() for item in value.split(",") if item.strip()]
+    if parameter.kind == "text" and isinstance(value, Mapping):
+        return [f"{name}={_joined(parameter, item)}" for name, item in value.items()]
     # A frame can be iterated too, but is one input.
     is_list = isinstance(value, list | tuple if parameter.kind == "input" else Iterable)
     return value if is_list else [value]
 
 
+def _joined(parameter: Parameter, value: Any) -> str:
+    """Return the right side of a pair such as ``forest=1+2``."""
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    return "+".join(_text(parameter, item) for item in (value if several else [value]))
+
+
 def _parse(parameter: Parameter, value: Any) -> Any:
     match parameter.kind:
+        case "input" | "output" if isinstance(value, str | PathLike):
+            return Path(value).expanduser()
+        case "input" if parameter.content == "table":
+            return _as_table(parameter, value)
         case "input" | "output":
-            return Path(value).expanduser() if isinstance(value, str | Path) else value
+            return value
         case "number" | "integer":
             return _parse_number(parameter, value)
         case "flag":
@@ -60,7 +74,33 @@ def _parse(parameter: Parameter, value: Any) -> Any:
                 f"{parameter.option} is one of {listing(parameter.choices, 30)}; got {value!r}."
             )
         case _:
-            return str(value)
+            return _text(parameter, value)
+
+
+def _text(parameter: Parameter, value: Any) -> str:
+    if isinstance(value, list | tuple | set | dict):
+        raise InputError(f"{parameter.option} takes one value, not a {type(value).__name__}.")
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return str(value)
+
+
+def _as_table(parameter: Parameter, value: Any) -> Any:
+    """Return a list or a dict as the frame that it stands for, and anything else as it is."""
+    import pandas as pd
+
+    if isinstance(value, pd.DataFrame) or not pd.api.types.is_list_like(value):
+        return value
+    items = list(value.values() if isinstance(value, Mapping) else value)
+    try:
+        if items and all(map(pd.api.types.is_list_like, items)):
+            return pd.DataFrame(value if isinstance(value, Mapping) else items)
+        rows = list(value.items()) if isinstance(value, Mapping) else items
+        return pd.DataFrame(rows, columns=list(parameter.headings or [parameter.name]))
+    except ValueError as error:
+        raise InputError(
+            f"{parameter.option} cannot be read as a table: {error}. Give a DataFrame or a file."
+        ) from error
 
 
 def _parse_number(parameter: Parameter, value: Any) -> float:

@@ -193,6 +193,7 @@ class VideoMaxn(Detected, Located, Prefixed, Outputs):
         "Cut-offs by taxon",
         "A table of taxon and threshold, such as the output of video-calibrate.",
         default=None,
+        headings=("taxon", "threshold"),
     )
     min_frames: int = param.integer(
         "Least frames",

@@ -246,10 +246,10 @@ def test_workers_read_a_relative_path_from_the_callers_folder(write_raster, monk
 @pytest.mark.parametrize(
     ("values", "options", "message"),
     [
-        (STRIPES + 0.5, {}, "continuous.*--statistic mean"),
+        (STRIPES + 0.5, {}, "continuous.*`statistic=.mean.`"),
         (np.arange(1600, dtype="int16").reshape(40, 40), {"window": 10}, "looks continuous"),
-        (np.stack([STRIPES] * 2), {}, "2 bands.*--band.*--year-field"),
-        (np.stack([STRIPES] * 2), {"year_field": "year"}, "--first-year"),
+        (np.stack([STRIPES] * 2), {}, "2 bands.*`band`.*`year_field`"),
+        (np.stack([STRIPES] * 2), {"year_field": "year"}, "`first_year`"),
         (STRIPES, {"year_field": "year", "first_year": 2001}, "No value of year"),
         (STRIPES, {"band": 0}, "no band '0'"),
         (STRIPES, {"legend": "modis"}, "umd5"),
@@ -272,7 +272,7 @@ def test_bad_input_is_refused(write_raster, values, options, message):
         (layer(WHOLE, WHOLE.exterior), "row 3 is a Line"),
         (layer(shapely.multipoints(WHOLE.exterior.coords)), "one point"),
         (layer(None), "position|geometry"),
-        (layer(WHOLE, valid_share=[1]), "--prefix"),
+        (layer(WHOLE, valid_share=[1]), "`prefix`"),
         (pd.DataFrame({"lon": [-175.0, 4.0], "lat": [-90.0, -51.0]}), "no data under any"),
     ],
 )

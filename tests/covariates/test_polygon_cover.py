@@ -159,7 +159,7 @@ def test_points_need_a_window():
     assert cover(points, polygons, window=100, crs=31370).table["wet"][0] == pytest.approx(
         0.6, 1e-3
     )
-    with pytest.raises(InputError, match="--window"):
+    with pytest.raises(InputError, match="`window`"):
         cover(points, polygons, crs=31370)
 
 

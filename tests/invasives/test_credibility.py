@@ -161,7 +161,7 @@ def test_the_surface_scores_a_new_sighting(sightings, tmp_path):
 
 
 def test_an_enormous_surface_is_refused(few, tmp_path):
-    with pytest.raises(geotools.InputError, match="larger --cell-size"):
+    with pytest.raises(geotools.InputError, match="larger `cell_size`"):
         geotools.credibility(reports=few, surface=tmp_path / "s.tif", cell_size=1)
 
 

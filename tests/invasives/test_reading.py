@@ -12,7 +12,7 @@ def scored(sightings, **options):
 
 def test_any_schemes_words(few):
     dutch = few.assign(status=["Goedgekeurd", " goedgekeurd", "AFGEKEURD", "open", None])
-    with pytest.raises(geotools.InputError, match=r"row 2.*'Goedgekeurd'.*--positive"):
+    with pytest.raises(geotools.InputError, match=r"row 2.*'Goedgekeurd'.*`positive`"):
         scored(dutch)
     result = scored(dutch, positive="goedgekeurd", negative="afgekeurd", unchecked="open")
     assert result.table["probability"].equals(scored(few).table["probability"])
@@ -82,7 +82,7 @@ def test_a_projected_layer_keeps_its_crs(few):
 
 
 @pytest.mark.parametrize(
-    ("since", "message"), [("01/02/2020", "such as 2019-01-31"), ("2021-01-01", "earlier --since")]
+    ("since", "message"), [("01/02/2020", "such as 2019-01-31"), ("2021-01-01", "earlier `since`")]
 )
 def test_a_bad_since(few, since, message):
     with pytest.raises(geotools.InputError, match=message):

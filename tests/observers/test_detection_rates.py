@@ -54,7 +54,7 @@ def test_regions_are_compared_apart(birds):
     alone = geotools.detection_rates(lists[lists["protocol"] == "traveling"], detections, own).table
     assert both[both["region"] == "traveling"]["rate_high"].tolist() == alone["rate_high"].tolist()
     pd.testing.assert_frame_equal(geotools.detection_rates(lists, detections, skill).table, both)
-    with pytest.raises(InputError, match="--region-field"):
+    with pytest.raises(InputError, match="`region_field`"):
         geotools.detection_rates(lists.drop(columns="protocol"), detections, skill)
 
 
@@ -85,7 +85,7 @@ def test_a_download_of_some_species_needs_its_empty_lists(birds):
     )
     rate = geotools.detection_rates(cut, found, skill).table["rate"].item()
     assert rate == pytest.approx(len(found) / len(lists))
-    with pytest.raises(InputError, match="--sampling"):
+    with pytest.raises(InputError, match="`sampling`"):
         geotools.detection_rates(cut[cut["species_count"] > 0], found, skill)
 
 

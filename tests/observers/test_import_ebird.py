@@ -106,7 +106,7 @@ def test_real_sampling_file_gives_the_zeros_but_no_skill(data, tmp_path):
 
 
 def test_zeros_of_a_cut_download_need_its_sampling_file(data, tmp_path):
-    with pytest.raises(InputError, match="--sampling"):
+    with pytest.raises(InputError, match="`sampling`"):
         geotools.import_ebird(data / "ebird" / "singapore_ebd.txt", zero_filled=tmp_path / "z.csv")
 
 
@@ -287,7 +287,7 @@ def test_the_table_goes_straight_into_landcover(data):
         (download(), {}, "no records"),
         (download({}), {"region": "NL"}, "1 outside the region"),
         (download({}), {"sampling": download({"id": "S2"})}, "belong together"),
-        (download({}), {"since": "May"}, "--since"),
+        (download({}), {"since": "May"}, "`since`"),
         (download({}), {"species": "Dodo"}, "Dodo"),
     ],
 )

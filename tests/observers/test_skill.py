@@ -279,8 +279,8 @@ def test_one_observer_gets_a_plain_message(command, lists, tmp_path):
         ({"lc_1": 40}, {}, "a share from 0 to 1"),
         ({"checklist": "same"}, {}, "row 3: another checklist"),
         ({"start_time": "23:00"}, {}, "begun outside 05:00-20:00"),
-        ({}, {"standard_date": "13-01"}, "--standard-date"),
-        ({}, {"latest_start": "late"}, "--latest-start"),
+        ({}, {"standard_date": "13-01"}, "`standard_date`"),
+        ({}, {"latest_start": "late"}, "`latest_start`"),
     ],
 )
 def test_bad_input_is_named(lists, change, options, message):

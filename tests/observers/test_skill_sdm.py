@@ -147,7 +147,7 @@ def test_cells_of_an_unvisited_class_are_not_supported(birds, samples):
 
 
 def test_a_map_needs_cells_with_the_same_land_cover(birds, samples, tmp_path):
-    with pytest.raises(InputError, match="--cells"):
+    with pytest.raises(InputError, match="`cells`"):
         geotools.skill_sdm(*birds, map=tmp_path / "map.gpkg")
     cells = gpd.read_file(samples / "bird_cells.geojson").drop(columns="lc_2")
     with pytest.raises(InputError, match="lacks 'lc_2'"):

@@ -128,7 +128,7 @@ def test_repeats_without_one_identifier_are_kept_and_marked(gbif, saved):
     for path in gbif({}), saved("species,lon,lat", "a,5,51", "a,5,51", name="own.csv"):
         result = geotools.import_records(path)
         assert result.table["repeat"].tolist() == [False, True]
-        assert "--drop-repeats" in result.notes[0]
+        assert "`drop_repeats=True`" in result.notes[0]
         assert reasons(geotools.import_records(path, drop_repeats=True)) == ["repeat"]
 
 
@@ -282,7 +282,7 @@ def test_clean_records_read_back_to_the_same_result(
 
 def test_dates_that_cannot_tell_day_from_month_name_their_row(saved):
     path = saved("A title", "species,lon,lat,date", *["a,5,51,01/01/2020"] * 2, "a,5,51,02/03/2020")
-    with pytest.raises(InputError, match=r"row 5.*--date-format"):
+    with pytest.raises(InputError, match=r"row 5.*`date_format`"):
         geotools.import_records(path)
     assert geotools.import_records(path, date_format="%d/%m/%Y").table["date"][2] == "2020-03-02"
 

@@ -45,8 +45,8 @@ def test_a_start_and_an_end_make_a_range():
 @pytest.mark.parametrize(
     ("columns", "option"),
     [
-        ({"date set": DAYS, "date emptied": DAYS}, "--date-field"),
-        ({"observer 1": PEOPLE, "observer 2": PEOPLE}, "--observer-field"),
+        ({"date set": DAYS, "date emptied": DAYS}, "`date_field`"),
+        ({"observer 1": PEOPLE, "observer 2": PEOPLE}, "`observer_field`"),
     ],
 )
 def test_two_likely_columns_need_a_choice(columns, option):

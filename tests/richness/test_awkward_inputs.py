@@ -122,7 +122,7 @@ class TestComparison:
             geotools.compare_maps(self.whole, second.table, second_field="new_richness"),
         ):
             assert result.table["second"].tolist() == second.table["new_richness"].tolist()
-        with pytest.raises(InputError, match="Name one with --second-field"):
+        with pytest.raises(InputError, match="Name one with `second_field`"):
             geotools.compare_maps(self.whole, second.table)
 
     def test_a_shapefiles_short_names_still_give_like_with_like(self):

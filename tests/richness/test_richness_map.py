@@ -181,14 +181,14 @@ def test_200_visits_at_one_spot_weigh_as_one_place(plain):
         (VISITS, {"covariates": "forest,found"}, "given twice"),
         (VISITS, {"at": "depth=2"}, "names no column"),
         (VISITS, {"family": "truncated-poisson"}, "counts are 0"),
-        (VISITS, {"family": "binomial"}, "needs --trials"),
+        (VISITS, {"family": "binomial"}, "needs `trials`"),
         (VISITS.assign(year=np.arange(300)), {"time": "year", "knots": 999}, "must lie between"),
         (
             VISITS.assign(dead=VISITS["found"] == 0),
             {"covariates": "dead"},
             "no bound on the effect of 'dead'",
         ),
-        (VISITS, {"cells": CELLS.assign(richness=1)}, "--prefix"),
+        (VISITS, {"cells": CELLS.assign(richness=1)}, "`prefix`"),
     ],
 )
 def test_bad_input_gets_a_plain_message(visits, options, message):

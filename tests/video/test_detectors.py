@@ -349,7 +349,7 @@ def test_coco_needs_its_annotation_file(tmp_path):
         {"image_id": 1, "category_id": 4, "bbox": BBOX, "score": s} for s in (0.9, 0.8, 0.01)
     ]
     path = saved(tmp_path / "results.json", results)
-    with pytest.raises(geotools.InputError, match="annotation file with --classes"):
+    with pytest.raises(geotools.InputError, match="annotation file with `classes`"):
         counts(path)
     content = {
         "images": [{"id": 1, "file_name": "a/1.jpg"}, {"id": 2, "file_name": "b/1.jpg"}],

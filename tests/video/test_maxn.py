@@ -100,7 +100,7 @@ def test_frames_are_subsampled_by_time():
     seconds = BOXES.assign(frame=BOXES["frame"] / 25).rename(columns={"frame": "seconds"})
     assert counts(seconds, fps=1, video_fps=25) == [COUNTS[0], COUNTS[3]]
     assert counts(seconds) == COUNTS
-    with pytest.raises(geotools.InputError, match="Add --video-fps"):
+    with pytest.raises(geotools.InputError, match="Add `video_fps`"):
         counts(fps=1)
 
 
@@ -194,7 +194,7 @@ def test_a_table_reads_alike_however_it_was_saved(tmp_path, form):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (BOXES.drop(columns="frame"), "--frame-field"),
+        (BOXES.drop(columns="frame"), "`frame_field`"),
         (BOXES.assign(score=90), "row 2: score is 90, but must be a number from 0 to 1"),
         (BOXES.assign(count=-1), "row 2: count is -1"),
         (BOXES.assign(frame=None), "row 2: frame is blank"),

@@ -166,7 +166,7 @@ def test_a_community_is_estimated_from_annotations(tmp_path):
     assert (bream["abundance"], bream["slots"], bream["per_video"]) == (6, 2, 1)
     assert bream["time_present"] == pytest.approx(0.3, abs=0.02)
     assert (goby["time_present"], goby["per_video"]) == pytest.approx((0.1, 0.5), rel=0.3)
-    with pytest.raises(geotools.InputError, match="Give --minutes 5"):
+    with pytest.raises(geotools.InputError, match="Give `minutes=5`"):
         geotools.video_simulate(minutes=2, **settings)
 
 
