@@ -38,10 +38,6 @@ class Likelihood(ABC):
         return ()
 
     @abstractmethod
-    def constant(self, y: Array) -> float:
-        """Return the part of the log likelihood that no parameter changes."""
-
-    @abstractmethod
     def derivatives(self, y: Array, eta: Array, theta: Array) -> Derivatives: ...
 
 
@@ -58,8 +54,9 @@ class Family(Likelihood):
         """The least count that can occur."""
         return 0
 
-    def constant(self, y: Array) -> float:
-        return -float(special.gammaln(y + 1).sum())
+    def constants(self, y: Array) -> Array:
+        """Return the part of each log density that no parameter changes."""
+        return -special.gammaln(y + 1)
 
     def log_density(self, y: Array, eta: Array, theta: Array) -> Array:
         return self.derivatives(y, eta, theta).log_density
@@ -135,8 +132,8 @@ class Binomial(Family):
     def derivatives(self, y: Array, eta: Array, theta: Array) -> Derivatives:
         return _logistic(y, self.trials, eta)
 
-    def constant(self, y: Array) -> float:
-        return -float((np.log1p(self.trials) + special.betaln(y + 1, self.trials - y + 1)).sum())
+    def constants(self, y: Array) -> Array:
+        return -np.log1p(self.trials) - special.betaln(y + 1, self.trials - y + 1)
 
     def link(self, count: Array) -> Array:
         return special.logit(np.minimum(count / self.trials, 1 - 0.01 / self.trials))
@@ -174,8 +171,8 @@ class Shifted(_WithoutZeros):
     def derivatives(self, y: Array, eta: Array, theta: Array) -> Derivatives:
         return self.base.derivatives(y - 1, eta, theta)
 
-    def constant(self, y: Array) -> float:
-        return self.base.constant(y - 1)
+    def constants(self, y: Array) -> Array:
+        return self.base.constants(y - 1)
 
     def link(self, count: Array) -> Array:
         return self.base.link(count - 1)
@@ -220,8 +217,8 @@ class ZeroTruncated(_WithoutZeros):
             np.where(concave, slope, 0.0),
         )
 
-    def constant(self, y: Array) -> float:
-        return self.base.constant(y)
+    def constants(self, y: Array) -> Array:
+        return self.base.constants(y)
 
     def log_density(self, y: Array, eta: Array, theta: Array) -> Array:
         return self.base.log_density(y, eta, theta) - np.log(self.base.recorded(eta, theta))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from operator import attrgetter
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -55,17 +56,29 @@ def fit_sources(
     conditional: bool = False,
     exact_nugget: bool = False,
     priors: Priors = NO_PRIORS,
+    weights: Array | None = None,
+    search: Literal["full", "quick"] = "full",
+    propagate: bool = False,
 ) -> Fit:
     """As ``fit_model``, for runs of rows that differ in family or nugget.
 
     With ``conditional``, the coefficients' standard errors are those given the variances and
-    scales, as in mgcv, and cost no gradients of their own.
+    scales, as in mgcv, and cost no gradients of their own. A quick ``search`` takes them all from
+    the average information. ``weights`` multiply the rows' log likelihoods. ``propagate`` asks for
+    expectation propagation whether or not Laplace's method would do.
     """
     y = np.asarray(response, dtype=float)
     offset = np.zeros(len(y)) if offset is None else np.asarray(offset, dtype=float)
-    problem = _posed(Design(terms, frame), y, offset, Sources(sources, exact_nugget), priors)
+    problem = _posed(
+        Design(terms, frame), y, offset, Sources(sources, exact_nugget, weights), priors
+    )
     with _converging():
-        return _refined(_best_optimum(problem), conditional)
+        optimum = _best_optimum(problem, propagate)
+        return (
+            Fit(optimum, optimum.information)
+            if search == "quick"
+            else _refined(optimum, conditional)
+        )
 
 
 @one_thread
@@ -95,9 +108,9 @@ def fit_design(
 def with_exact_nugget(fit: Fit) -> Fit:
     """Fit again with the nugget integrated by quadrature, where Laplace's method errs most."""
     old = fit.problem
-    if isinstance(fit.optimum, Propagation):
+    if isinstance(fit.optimum, Propagation) or old.likelihood.is_exact:
         return fit
-    exact = Sources(old.likelihood.sources, exact_nugget=True)
+    exact = Sources(old.likelihood.sources, True, old.likelihood.weights)
     problem = Problem(old.design, old.y, old.offset, exact, old.held, old.priors)
     with _converging():
         return _refined(maximise(Laplace(problem, fit.optimum.parameters), _COARSE))
@@ -126,12 +139,13 @@ def _posed(design: Design, y: Array, offset: Array, likelihood: Sources, priors:
     return problem
 
 
-def _best_optimum(problem: Problem) -> Laplace:
+def _best_optimum(problem: Problem, propagate: bool = False) -> Laplace:
     family = problem.likelihood.sources[0].family
-    level = family.link(problem.y.mean()) - np.log(np.exp(problem.offset).mean())
+    level = family.link(np.average(problem.y, weights=problem.likelihood.weights)) - np.log(
+        np.exp(problem.offset).mean()
+    )
     start = _start(problem, [level], [])
-    optimum = maximise(Laplace(problem, start), _COARSE)
-    if not is_misled(optimum):
+    if not propagate and not is_misled(optimum := maximise(Laplace(problem, start), _COARSE)):
         best = _best_of_restarts(optimum)
         if best is optimum or not is_misled(best):
             return best
@@ -195,6 +209,9 @@ def _has_no_new_peak(optimum: Laplace, field: list[int], parameters: Array) -> b
 def _other_starts(optimum: Laplace) -> Iterator[tuple[Array, list[int]]]:
     """Yield each start, with the places of the variance and scale that it changes."""
     problem = optimum.problem
+    if problem.priors.weak:
+        # The scale's prior leaves one peak.
+        return
     errors = np.sqrt(np.linalg.inv(optimum.information + 1e-6 * np.eye(problem.size)).diagonal())
     for effect in problem.design.effects:
         if len(effect.hypers) < 2 or effect.hypers[1].name in problem.held:

@@ -23,9 +23,6 @@ class LaplaceNugget(Likelihood):
     def hypers(self) -> tuple[Hyper, ...]:
         return (*self.family.hypers, variance("nugget", 0.1))
 
-    def constant(self, y: Array) -> float:
-        return self.family.constant(y)
-
     def derivatives(self, y: Array, eta: Array, theta: Array) -> Derivatives:
         nugget = np.exp(theta[-1])
         effect, at = self.mode(y, eta, theta)

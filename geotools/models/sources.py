@@ -72,8 +72,12 @@ class Counts:
 
 
 class Sources(Likelihood):
-    def __init__(self, sources: Sequence[Source], exact_nugget: bool = False) -> None:
-        self.sources, self.is_exact = sources, exact_nugget
+    """``weights`` multiply the rows' log likelihoods."""
+
+    def __init__(
+        self, sources: Sequence[Source], exact_nugget: bool = False, weights: Array | None = None
+    ) -> None:
+        self.sources, self.is_exact, self.weights = sources, exact_nugget, weights
         nugget = ExactNugget if exact_nugget else LaplaceNugget
         self._parts = [nugget(s.family) if s.nugget else s.family for s in sources]
         ends = np.cumsum([0, *(len(part.hypers) for part in self._parts)]).tolist()
@@ -85,17 +89,23 @@ class Sources(Likelihood):
         return tuple(replace(h, name=s.prefix + h.name) for s, part in pairs for h in part.hypers)
 
     def constant(self, y: Array) -> float:
-        return sum(source.family.constant(y[source.rows]) for source in self.sources)
+        """Return the part of the log likelihood that no parameter changes."""
+        each = np.concatenate([source.family.constants(y[source.rows]) for source in self.sources])
+        return float(each.sum() if self.weights is None else self.weights @ each)
 
     def derivatives(self, y: Array, eta: Array, theta: Array) -> Derivatives:
         each = [
             part.derivatives(y[source.rows], eta[source.rows], theta[own])
             for source, part, own in zip(self.sources, self._parts, self._own, strict=True)
         ]
-        if len(each) == 1:
-            return each[0]
-        full = (np.broadcast_arrays(*derivatives) for derivatives in each)
-        return Derivatives(*map(np.concatenate, zip(*full, strict=True)))
+        joined = each[0]
+        if len(each) > 1:
+            full = (np.broadcast_arrays(*derivatives) for derivatives in each)
+            joined = Derivatives(*map(np.concatenate, zip(*full, strict=True)))
+        if self.weights is None:
+            return joined
+        weights = self.weights if eta.ndim == 1 else self.weights[:, None]
+        return Derivatives(*(weights * part for part in joined))
 
     def counts(self, parameters: Array, first: int) -> list[Counts]:
         """Return each source at these parameters, of which the likelihood's start at ``first``."""

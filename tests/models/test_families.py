@@ -36,7 +36,7 @@ def test_families_match_scipy(name, truncated, count, eta):
 
     found, step = family.derivatives(y, at, theta), 1e-3
     around = log_density(eta + step * np.array([-1, 0, 1]))
-    assert found.log_density[0] + family.constant(y) == pytest.approx(around[1])
+    assert found.log_density[0] + family.constants(y)[0] == pytest.approx(around[1])
     assert found.score[0] == pytest.approx((around[2] - around[0]) / (2 * step), abs=1e-4)
     assert found.weight[0] == pytest.approx(-np.diff(around, 2)[0] / step**2, abs=1e-4)
     weights = [family.derivatives(y, at + shift, theta).weight[0] for shift in (-step, step)]
@@ -62,7 +62,7 @@ def test_the_exact_nugget_is_the_integral(count, eta, nugget):
     found = ExactNugget(Poisson()).derivatives(y, np.array([eta]), np.log([nugget]))
     expected = np.log(mixed(lambda rate: stats.poisson.pmf(count, rate), eta, nugget))
     assume(expected > -20)
-    assert found.log_density[0] + Poisson().constant(y) == pytest.approx(expected, abs=1e-3)
+    assert found.log_density[0] + Poisson().constants(y)[0] == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize(("count", "eta"), [(0, -1.0), (3, 0.5), (40, 3.0), (5000, 8.3)])
