@@ -13,10 +13,13 @@ from geotools.grids.grid import Grid, Keys
 from geotools.grids.lattice import MAX_CELLS
 from geotools.records.periods import periods
 from geotools.records.placing import OUTSIDE, clip, is_coded, place, positions_in
-from geotools.records.records import Records, years
+from geotools.records.records import Records, days_spanned, years
 from geotools.records.tally import Tally, tally
 
-_VISIT_COLUMNS = ["cell", "period", "year", "date", "observer", "richness", "collectors", "minutes"]
+_VISIT_COLUMNS = (
+    *("cell", "period", "year", "date", "observer", "richness", "collectors", "minutes"),
+    "date_span_days",
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Aggregation:
         columns["collectors"] = effort["collectors"].fillna(effort["named"]).astype("Int64")
         columns["minutes"] = effort["minutes"]
         columns["year"] = years(visits["date"].values) if "date" in visits else pd.NA
+        if "date" in visits:
+            columns["date_span_days"] = days_spanned(visits["date"].values)
         table = visits.assign(**columns).astype({"year": "Int64"}).filter(_VISIT_COLUMNS)
         text = dict.fromkeys(table.select_dtypes("category"), "str")
         centres = shapely.centroid(np.asarray(self.cells.geometry.array))

@@ -134,6 +134,21 @@ def years(dates: pd.Categorical) -> pd.arrays.IntegerArray:
     return known.take(dates.codes, allow_fill=True)
 
 
+def days_spanned(dates: pd.Categorical) -> pd.arrays.IntegerArray:
+    """Return how many days each row's date may mean; missing where it has none.
+
+    >>> days_spanned(pd.Categorical(["2023-09-04", "2023-09", "2010/2019"])).tolist()
+    [1, 30, 3652]
+    """
+
+    def days(date: str) -> int:
+        first, last = date.split("/")[0], date.split("/")[-1]
+        start, after = np.datetime64(first), np.datetime64(last) + 1
+        return int((after.astype("M8[D]") - start.astype("M8[D]")).astype(int))
+
+    return pd.array(list(map(days, dates.categories)), "Int64").take(dates.codes, allow_fill=True)
+
+
 def parties(observers: pd.Categorical) -> pd.Series:
     """Return every party's members, indexed by the party's category."""
     return categories(observers).str.split(PARTY_SEPARATOR, regex=False).explode()

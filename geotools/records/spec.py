@@ -213,6 +213,11 @@ class MakeGrid(GridOptions, Outputs):
         "date": _DATE,
         "observer": _OBSERVER,
         "richness": Column("Species on the visit"),
+        "date_span_days": Column(
+            "Days that the date spans",
+            "1 for a day, 365 for a year. Above 1, the row may pool several outings.",
+            "effort",
+        ),
         "collectors": _COLLECTORS,
         "minutes": _MINUTES,
     },

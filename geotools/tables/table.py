@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from pandas.api.extensions import take
 
+from geotools.core.columns import note_asked_for
 from geotools.core.errors import InputError, listing
 from geotools.core.rows import Rows
 from geotools.tables.clock import parse_times
@@ -19,7 +20,7 @@ from geotools.tables.text_values import CellError, as_text, spellings
 
 _YES = ("true", "t", "1", "1.0", "yes", "y", "ja", "j", "waar", "oui", "vrai", "wahr")
 _NO = ("false", "f", "0", "0.0", "no", "n", "nee", "onwaar", "non", "faux", "nein", "falsch")
-_FLAGS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
+FLAGS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,7 @@ class Table:
             wanted = header_key(name)
             alike = [column for column, key in zip(columns, keys, strict=True) if key == wanted]
             if alike:
+                note_asked_for(name)
                 return self._only([name] if name in alike else alike)
         return None
 
@@ -97,12 +99,16 @@ class Table:
         """As ``find``, but a missing column is an error that names ``option`` as the remedy."""
         column = self.find(*usual, named=named)
         if column is None:
-            remedy = f" Name the right one with {option}." if option else ""
-            raise InputError(
-                f"{self.name} has no column {usual[0]!r}; "
-                f"it has {listing(self.frame.columns, 30)}.{remedy}"
-            )
+            raise self.missing(usual[0], option)
         return column
+
+    def missing(self, column: str, option: str | None = None) -> InputError:
+        """Return the error for a column that is not there."""
+        remedy = f" Name the right one with {option}." if option else ""
+        return InputError(
+            f"{self.name} has no column {column!r}; "
+            f"it has {listing(self.frame.columns, 30)}.{remedy}"
+        )
 
     def text(self, column: str) -> pd.Series:
         """Return a column as stripped text, missing where it is blank."""
@@ -138,7 +144,7 @@ class Table:
         """Return a column of yes and no, in any usual spelling, as nullable booleans."""
 
         def parse(values: pd.Series) -> NDArray[np.float64]:
-            flags = values.str.lower().map(_FLAGS).to_numpy(float)
+            flags = values.str.lower().map(FLAGS).to_numpy(float)
             _refuse(np.isnan(flags), "which is neither yes nor no. Mend or empty that cell.")
             return flags
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geotools.records.read.observers import members
-from geotools.records.read.species import species_name, species_names
+from geotools.tables.taxon_names import is_nothing, is_person, species_name, species_names
 
 
 @pytest.mark.parametrize(
@@ -29,8 +29,26 @@ from geotools.records.read.species import species_name, species_names
         ("Larus fuscus/marinus", None, None),
         ("Carex spec.", None, None),
         ("Carex sp. 2", "Carex sp. 2", "Carex sp. 2"),
-        ("Bryum Hedw.", None, "Bryum Hedw."),
-        ("Apis Linnaeus 1758", None, "Apis Linnaeus 1758"),
+        ("Rubus L.", None, None),
+        ("Lestes de Vries, 1900", None, None),
+        ("Lestes (van der Hoeven, 1828)", None, None),
+        ("Bombus Latreille", None, None),
+        ("Rubus species", None, None),
+        ("Taraxacum agg.", None, None),
+        ("Parus Major", "Parus Major", "Parus Major"),
+        ("Parus_major", "Parus major", "Parus major"),
+        ("Parus major.", "Parus major", "Parus major"),
+        ("Parus major (juv.)", "Parus major", "Parus major"),
+        ("Blackbird (male)", None, "Blackbird"),
+        ("Blackbird, female", None, "Blackbird"),
+        ("Blackbird.", None, "Blackbird"),
+        ("Male fern", "Male fern", "Male fern"),
+        ("no birds seen", None, None),
+        ("Nothing", None, None),
+        ("bait", None, None),
+        ("homo species", None, None),
+        ("Cervidae", None, None),
+        ("Apis Linnaeus 1758", None, None),
         ("Merel", None, "Merel"),
         ("Great Spotted Woodpecker", "Great Spotted", "Great Spotted Woodpecker"),
         ("Isoe\u0308tes lacustris L.", "Isoëtes lacustris", "Isoëtes lacustris"),
@@ -81,6 +99,8 @@ def test_genera_subspecies_and_authors_add_no_species_to_a_latin_list():
         "Bryum argenteum": "Bryum argenteum",
         "Bryum": None,
         "Poaceae": None,
+        "Bryum Hedw.": None,
+        "Bellis de Candolle": None,
         "Motacilla alba alba": "Motacilla alba",
         "Motacilla alba yarrellii": "Motacilla alba",
         "Bellis perennis": "Bellis perennis",
@@ -95,3 +115,9 @@ def test_genera_subspecies_and_authors_add_no_species_to_a_latin_list():
 def test_common_names_that_start_alike_stay_apart():
     names = ["Fox", "Fox moth", "Common reed", "Common reed bunting", "Brown argus"]
     assert species_names(names, scientific=False) == names
+
+
+def test_labels_for_nothing_and_for_people():
+    labels = ["Nothing", "false_trigger", "bait", "homo species", "Human", "no cv result", "Carp"]
+    assert list(filter(is_nothing, labels)) == labels[:3]
+    assert list(filter(is_person, labels)) == labels[3:5]

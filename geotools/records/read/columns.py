@@ -71,7 +71,6 @@ USUAL = {
     "establishment": ("degreeOfEstablishment", "establishmentMeans", "establishm"),
     "captive": ("captive_cultivated", "is escape", "captive", "captive_cu"),
     **PRIVACY,
-    "generalised": ("dataGeneralizations",),
     "issue": ("issue",),
 }
 # Cut names that could mean anything, except beside a column that shows where the shapefile is from.

@@ -19,7 +19,7 @@ from geotools.core.threads import in_threads, slices
 from geotools.declare.common import Located
 from geotools.gis.layers import coordinates, locate
 from geotools.records.read.columns import Layout
-from geotools.records.read.status import PLAINLY_ABSENT, PRIVACY, is_obscured
+from geotools.records.read.status import PLAINLY_ABSENT, PRIVACY, obscured_metres
 from geotools.records.records import code_type
 from geotools.tables.date_forms import TIME_OF_DAY
 from geotools.tables.table import Table
@@ -111,7 +111,10 @@ def _compact_piece(piece: Table, layout: Layout, located: Located) -> dict[str, 
         for role, column in layout.columns.items()
         if role not in ("x", "y", "zone", "wkt", *PRIVACY)
     }
-    compact["obscured"] = is_obscured(piece)
+    if layout.columns.keys() & PRIVACY:
+        stated = compact.get("uncertainty", np.full(len(piece), np.nan))
+        metres = obscured_metres(piece, stated)
+        compact |= {"obscured": ~np.isnan(metres), "uncertainty": np.fmax(stated, metres)}
     if layout.has_geometry:
         compact |= _positions(piece, located)
     elif "x" in layout.columns:

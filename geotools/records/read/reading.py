@@ -16,13 +16,13 @@ from geotools.records.read.columns import SPECIES, Layout, find_layout, with_cel
 from geotools.records.read.darwin_core import find_archive
 from geotools.records.read.gather import gather
 from geotools.records.read.own_names import with_own_names
-from geotools.records.read.species import species_name
-from geotools.records.read.status import ABSENT, OBSCURED_METRES, PLAINLY_ABSENT
+from geotools.records.read.status import ABSENT, PLAINLY_ABSENT
 from geotools.records.read.values import Values
 from geotools.records.records import Records, categories, spread
 from geotools.records.spec import RecordOptions
 from geotools.tables.reading import read_batches, read_header, read_table
 from geotools.tables.table import Table
+from geotools.tables.taxon_names import species_name
 from geotools.tables.text_values import name_key
 
 _LABEL = "the table of records"
@@ -31,8 +31,6 @@ _BAD_POSITION = (
     "|COUNTRY_COORDINATE_MISMATCH)(;.*)?"
 )
 _REJECTED = r"(.*\()?(rejected|afgekeurd|rejeté|incorrect)\)?"
-# The usual figure of observation.org.
-_GENERALISED_METRES = 5_000
 
 
 @dataclass(frozen=True)
@@ -120,15 +118,7 @@ def _place(values: Values) -> dict[str, Any]:
             cell, reach = cell.remove_unused_categories(), np.where(cell.codes >= 0, blank, reach)
         if "reach" in values.columns:
             uncertainty = reach if uncertainty is None else np.fmax(uncertainty, reach)
-    hidden = values.columns["obscured"]
-    generalised = values.matches("generalised", ".*")
-    generalised &= ~values.matches("generalised", "no|none|false")
-    if hidden.any() or generalised.any():
-        uncertainty = blank if uncertainty is None else uncertainty
-        generalised &= np.isnan(uncertainty)
-        uncertainty = np.where(generalised, _GENERALISED_METRES, uncertainty)
-        uncertainty = np.where(hidden, np.fmax(uncertainty, OBSCURED_METRES), uncertainty)
-    obscured = hidden | generalised
+    obscured = values.is_true("obscured")
     return {
         "x": x,
         "y": y,

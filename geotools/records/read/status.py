@@ -11,22 +11,54 @@ PLAINLY_ABSENT = "absente?|absence|afwezig|not.?(detected|present|found|seen|obs
 ABSENT = (
     f"(.*[/#])?({PLAINLY_ABSENT}|excluded)|0([.,]0+)?|f|false|onwaar|faux|falsch|n|no|non|nee|nein"
 )
-# iNaturalist's columns by role, also as a shapefile cuts them.
+# The columns that tell of a hidden position, by role, also as a shapefile cuts them.
 PRIVACY = {
     "obscured": ("coordinates_obscured",),
     "privacy": ("geoprivacy",),
     "taxon_privacy": ("taxon_geoprivacy", "taxon_geop"),
+    "withheld": ("informationWithheld", "informatio"),
+    "generalised": ("dataGeneralizations", "dataGenera"),
+    "publisher": ("institutionCode", "institutio"),
 }
-# The diagonal of iNaturalist's 0.2° cell at the equator.
-OBSCURED_METRES = 31_400
+UNCERTAINTIES = (
+    *("coordinateUncertaintyInMeters", "public_positional_accuracy", "positional_accuracy"),
+    *("uncertainty", "coordinate uncertainty", "uncertainty (m)", "coordinate uncertainty (m)"),
+    *("accuracy", "accuracy (m)", "minCoordinateUncertaintyInMeters"),
+    *("uncertaint", "public_pos", "positional"),
+)
+# The diagonal of iNaturalist's 0.2° cell at the equator, and the least that it is anywhere.
+OBSCURED_METRES, _LEAST_OBSCURED_METRES = 31_400, 22_000
+# The usual figure of Observation.org.
+_GENERALISED_METRES = 5_000
+_MOVED = "(?i)blur|obscur|fuzz|generali[sz]|uncertainty increased|vervaagd|flout"
 
 
 def is_obscured(table: Table) -> NDArray[np.bool_]:
-    """Tell which rows iNaturalist has moved or hidden, by any of its columns."""
-    hidden = np.zeros(len(table), bool)
-    flag, *settings = (table.find(*usual) for usual in PRIVACY.values())
-    if flag:
-        hidden |= table.flags(flag).to_numpy(bool, na_value=False)
-    for column in filter(None, settings):
-        hidden |= table.text(column).str.lower().isin(["obscured", "private"]).to_numpy()
-    return hidden
+    """Tell which rows' positions were moved or hidden on purpose, by any column that says so."""
+    return ~np.isnan(obscured_metres(table, stated_uncertainty(table)))
+
+
+def stated_uncertainty(table: Table) -> NDArray[np.float64]:
+    """Return each position's uncertainty in metres, from a column of a usual name; else NaN."""
+    column = table.find(*UNCERTAINTIES)
+    return table.numbers(column, junk_is_blank=True) if column else np.full(len(table), np.nan)
+
+
+def obscured_metres(table: Table, stated: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return how far an obscured position may be from the true one, and NaN for any other."""
+    columns = {role: table.find(*usual) for role, usual in PRIVACY.items()}
+
+    def says(role: str, pattern: str) -> NDArray[np.bool_]:
+        if (column := columns[role]) is None:
+            return np.zeros(len(table), bool)
+        return table.text(column).str.contains(pattern).to_numpy(bool)
+
+    hidden = says("privacy", "(?i)obscured|private") | says("taxon_privacy", "(?i)obscured|private")
+    if columns["obscured"]:
+        hidden |= table.flags(columns["obscured"]).to_numpy(bool, na_value=False)
+    # GBIF's simple download has no column that says so, and only the uncertainty shows it.
+    hidden |= says("publisher", "(?i)^iNaturalist$") & (stated >= _LEAST_OBSCURED_METRES)
+    generalised = says("generalised", ".") & ~says("generalised", "(?i)^(?:no|none|false)$")
+    moved = says("withheld", _MOVED) | (generalised & np.isnan(stated))
+    metres = np.where(moved, np.where(np.isnan(stated), _GENERALISED_METRES, stated), np.nan)
+    return np.where(hidden, np.fmax(stated, OBSCURED_METRES), metres)

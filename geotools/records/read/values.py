@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from geotools.records.read.columns import SCIENTIFIC_NAMES, Layout
 from geotools.records.read.observers import members
-from geotools.records.read.species import species_names
 from geotools.records.records import PARTY_SEPARATOR, categories, counts, recoded, spread
 from geotools.tables.headers import header_key
 from geotools.tables.table import Table
+from geotools.tables.taxon_names import species_names
 from geotools.tables.text_values import spellings
 
 _ABOVE_SPECIES = (
