@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from geotools.core.errors import InputError, listing
 from geotools.records.read.reading import _listed_species
-from geotools.records.read.species import species_name
 from geotools.records.records import Records
 from geotools.species.shared_options import SpeciesOptions
+from geotools.tables.taxon_names import species_name
 from geotools.tables.text_values import name_key
 
 
