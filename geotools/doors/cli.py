@@ -12,6 +12,7 @@ from geotools.core.errors import InputError
 from geotools.core.version import __version__
 from geotools.declare.param import Parameter
 from geotools.declare.tool import GROUPS, TOOLS, Tool
+from geotools.doors.interrupts import plain_interrupts
 from geotools.doors.startup import load
 
 _COMMANDS = {
@@ -32,7 +33,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command and return its exit status: 0, or 2 for bad input."""
+    """Run the command and return its exit status: 0, 2 for bad input, or 130 after Ctrl-C."""
     try:
         given = vars(_parser().parse_args(arguments))
         _run(given.pop("command"), given)
@@ -40,6 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"geotools: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
+        print("geotools: Interrupted.", file=sys.stderr)
         return 130
     except BrokenPipeError:
         # The reader, such as ``head``, has seen enough.
@@ -47,6 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+@plain_interrupts()
 def _run(command: str, given: dict[str, Any]) -> None:
     from geotools.doors.terminal import reporting
 

@@ -7,8 +7,8 @@ from typing import Any
 from geotools.core.errors import InputError
 from geotools.declare.param import Parameter
 from geotools.declare.tool import Tool
+from geotools.gis.geopackage import has_layer
 from geotools.gis.staging import Staging
-from geotools.gis.vector_writing import has_layer
 from geotools.gis.writing import check_target, write
 from geotools.publish.result import Result
 from geotools.tables.paths import exists, split_layer, would_replace
@@ -37,16 +37,19 @@ def check_outputs(tool: Tool, options: Any) -> None:
 
 def write_outputs(tool: Tool, options: Any, result: Result) -> None:
     """Write each output that the options name, with a QGIS style beside each layer."""
-    with Staging() as staging:
+    with Staging(options.overwrite, result.commit) as staging:
         for parameter, target in _targets(tool, options):
             content = _content(parameter.name, result)
             write(content, target, staging)
             if parameter.name in result.styles:
                 from geotools.publish.qgis_style import write_style
 
-                write_style(content, result.styles[parameter.name], target, staging)
-        if result.commit:
-            result.commit()
+                prefix = getattr(options, "prefix", "")
+                columns = {prefix + name: column for name, column in tool.columns.items()}
+                write_style(content, result.styles[parameter.name], target, staging, columns)
+        # Another run may have taken a name since the first check.
+        for parameter, target in _targets(tool, options):
+            check_target(target, parameter, options.overwrite)
 
 
 def _is_input_file(parameter: Parameter, value: Any) -> bool:

@@ -4,21 +4,22 @@ import logging
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from geotools.core.parallel import placed
 from geotools.core.version import SUMMARY_FORMAT, __version__
 from geotools.declare.common import Split
 from geotools.declare.tool import Tool
+from geotools.doors.interrupts import plain_interrupts
 from geotools.doors.outputs import check_outputs, write_outputs
-from geotools.doors.summary import json_ready
+from geotools.doors.summary import json_ready, shown_parameters
 from geotools.doors.values import parse_options
 from geotools.publish.result import Result
 
 log = logging.getLogger(__name__)
 
 
+@plain_interrupts()
 def run_tool(tool: Tool, given: Mapping[str, Any], respell: Callable[[str], str] = str) -> Result:
     """Run a tool on options as any door gives them. ``respell`` rewords the notes and checks."""
     options = parse_options(tool, given)
@@ -34,7 +35,7 @@ def run_tool(tool: Tool, given: Mapping[str, Any], respell: Callable[[str], str]
                 "format": SUMMARY_FORMAT,
                 "tool": tool.name,
                 "version": __version__,
-                "parameters": {p.name: _shown(getattr(options, p.name)) for p in tool.parameters},
+                "parameters": shown_parameters(tool, options),
                 "rows": result.rows.as_dict(),
                 **result.summary,
                 "checks": result.checks,
@@ -44,14 +45,6 @@ def run_tool(tool: Tool, given: Mapping[str, Any], respell: Callable[[str], str]
         write_outputs(tool, options, result)
     _tell(result)
     return result
-
-
-def _shown(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return [_shown(item) for item in value]
-    if value is None or isinstance(value, str | float | int | Path):
-        return value
-    return f"<{type(value).__name__} in memory>"
 
 
 def _tell(result: Result) -> None:

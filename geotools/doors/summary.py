@@ -1,12 +1,44 @@
-"""Make a summary fit for strict JSON."""
+"""Make a summary fit for strict JSON, and fit to be passed on."""
 
 import dataclasses
 import math
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from geotools.declare.param import Parameter
+from geotools.declare.tool import Tool
+from geotools.tables.paths import exists, split_layer
+
+WITHHELD = "(withheld)"
+
+
+def shown_parameters(tool: Tool, options: Any) -> dict[str, Any]:
+    """Return the options without private values, and without folders, which often name a person."""
+    return {p.name: _shown(p, getattr(options, p.name)) for p in tool.parameters}
+
+
+def _shown(parameter: Parameter, value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_shown(parameter, item) for item in value]
+    if value is None:
+        return None
+    if parameter.private:
+        return WITHHELD
+    if isinstance(value, Path) or (parameter.kind == "text" and _names_a_file(value)):
+        file, layer = split_layer(Path(value))
+        return file.name + (f"|layername={layer}" if layer else "")
+    if isinstance(value, str | float | int):
+        return value
+    return f"<{type(value).__name__} in memory>"
+
+
+def _names_a_file(text: str) -> bool:
+    """Tell whether a text, such as a legend or a grid, is a path and not a name."""
+    return exists(split_layer(Path(text))[0])
 
 
 def json_ready(value: Any) -> Any:

@@ -26,9 +26,9 @@ class Pieces:
             for number, frame in enumerate(self._filled()):
                 text.writelines(itertools.islice(csv_pieces(frame), 1 if number else 0, None))
 
-    def write_geopackage(self, path: Path, layer: str, existing: Path) -> None:
+    def write_geopackage(self, path: Path, layer: str) -> None:
         frames = self._filled()
-        write_geopackage(next(frames), path, layer, existing, frames)
+        write_geopackage(next(frames), path, layer, frames)
 
     def write_parquet(self, path: Path) -> None:
         from pyarrow import parquet

@@ -3,10 +3,8 @@
 import io
 import itertools
 import logging
-import sqlite3
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -41,27 +39,13 @@ def stored_names(columns: Iterable[str], path: Path) -> dict[str, str]:
     return stored
 
 
-def has_layer(file: Path, layer: str) -> bool:
-    """Say whether writing this layer would replace anything: a layer, or a file of another kind."""
-    if not _is_database(file):
-        return True
-    try:
-        with closing(sqlite3.connect(file)) as database:
-            query = "SELECT 1 FROM sqlite_master WHERE name = ? COLLATE NOCASE"
-            return database.execute(query, [layer]).fetchone() is not None
-    except sqlite3.Error as error:
-        raise InputError(f"{file} cannot be opened as a GeoPackage: {error}.") from None
-
-
 def write_geopackage(
-    frame: pd.DataFrame, path: Path, layer: str, existing: Path, more: Iterator | None = None
+    frame: pd.DataFrame, path: Path, layer: str, more: Iterator | None = None
 ) -> None:
-    """Write one layer to ``path``, beside the other layers of the ``existing`` file.
+    """Write one layer to a file that no other program has open.
 
     ``more`` yields further frames like the first, with geometry of the same single type.
     """
-    if not path.exists() and _is_database(existing):
-        _copy_database(existing, path)
     frame = _renamed(frame, path)
     # Under GDAL's own names for these, a user's column "fid" would reorder the rows and vanish.
     options = {
@@ -153,25 +137,6 @@ def _free_name(wanted: str, taken: Iterable[str], room: int = 1000) -> str:
     start = wanted.encode()
     names = (start[: room - len(end)].decode(errors="ignore").strip() + end for end in endings)
     return next(name for name in names if name.casefold() not in used)
-
-
-def _is_database(file: Path) -> bool:
-    if not file.is_file():
-        return False
-    with file.open("rb") as opened:
-        return opened.read(15) == b"SQLite format 3"
-
-
-def _copy_database(source: Path, copy: Path) -> None:
-    try:
-        with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(copy)) as new:
-            # QGIS keeps its latest edits in a journal beside the file, which is about to go.
-            if old.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise sqlite3.OperationalError("database is locked")
-            old.backup(new)
-            new.execute("PRAGMA journal_mode = DELETE")
-    except sqlite3.Error as error:
-        raise OSError(f"{source.name}: {error}") from error
 
 
 def _write(

@@ -8,8 +8,9 @@ import pandas as pd
 from geotools.core.errors import InputError, listing
 from geotools.declare.param import Parameter
 from geotools.gis.batched_output import Pieces
+from geotools.gis.geopackage import has_layer
 from geotools.gis.staging import Staging
-from geotools.gis.vector_writing import has_layer, write_geojson, write_geopackage, write_shapefile
+from geotools.gis.vector_writing import write_geojson, write_geopackage, write_shapefile
 from geotools.tables.csv_writing import csv_pieces
 from geotools.tables.geometry_text import flattened
 from geotools.tables.paths import split_layer
@@ -52,7 +53,7 @@ def write(content: Any, target: Path, staging: Staging) -> None:
     if isinstance(content, Pieces):
         _write_pieces(content, target, staging)
         return
-    match path.suffix.lower():
+    match file.suffix.lower():
         case ".csv":
             with path.open("w", encoding="utf-8", newline="") as text:
                 text.writelines(csv_pieces(content))
@@ -67,7 +68,7 @@ def write(content: Any, target: Path, staging: Staging) -> None:
 
             write_geotiff(content, path)
         case ".gpkg":
-            write_geopackage(_without_mixed_types(content), path, layer or file.stem, file)
+            write_geopackage(_without_mixed_types(content), path, layer or file.stem)
         case ".geojson":
             write_geojson(_without_mixed_types(content), path)
         case ".shp":
@@ -77,13 +78,13 @@ def write(content: Any, target: Path, staging: Staging) -> None:
 def _write_pieces(pieces: Pieces, target: Path, staging: Staging) -> None:
     file, layer = split_layer(target)
     path = staging.path_for(file)
-    match path.suffix.lower():
+    match file.suffix.lower():
         case ".csv":
             pieces.write_csv(path)
         case ".parquet":
             pieces.write_parquet(path)
         case ".gpkg":
-            pieces.write_geopackage(path, layer or file.stem, file)
+            pieces.write_geopackage(path, layer or file.stem)
         case _:
             write(pieces.whole(), target, staging)
 

@@ -3,6 +3,9 @@
 Plain ElementTree writes them, so that a light tool pays for no drawing or template library.
 """
 
+from collections import Counter
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +13,30 @@ import numpy as np
 import pandas as pd
 
 from geotools.core.surface import Surface
+from geotools.declare.tool import Column
+from geotools.gis.geopackage import spatial_layers
 from geotools.gis.staging import Staging
 from geotools.gis.vector_writing import stored_names
 from geotools.publish import qml
 from geotools.publish.classes import classify
 from geotools.publish.content import Style
+from geotools.publish.wording import in_visits_of
 from geotools.tables.paths import split_layer
 
 _STYLED = (".gpkg", ".geojson", ".shp", ".parquet", ".tif")
 
 
-def write_style(content: Any, style: Style, target: Path, staging: Staging) -> None:
-    """Write a ``.qml`` file beside a layer or raster that has just been staged."""
+def write_style(
+    content: Any,
+    style: Style,
+    target: Path,
+    staging: Staging,
+    declared: Mapping[str, Column] | None = None,
+) -> None:
+    """Write a ``.qml`` file beside a layer or raster that has just been staged.
+
+    The labels of the ``declared`` columns become their aliases.
+    """
     file, _ = split_layer(target)
     sidecar = file.with_suffix(".qml")
     if file.suffix.lower() not in _STYLED:
@@ -29,12 +44,12 @@ def write_style(content: Any, style: Style, target: Path, staging: Staging) -> N
     is_ours = sidecar.exists() and qml.MARK.encode() in sidecar.read_bytes()
     if sidecar.exists() and not is_ours and not _replaces_only_namesake(file):
         return
-    text = _style_text(content, style, staging.path_for(file))
+    text = _style_text(content, style, file, staging.path_for(file), declared or {})
     if text is not None:
         staging.path_for(sidecar).write_text(text, encoding="utf-8")
     elif is_ours:
         # Left in place, it would colour the new layer by another layer's classes.
-        sidecar.unlink()
+        staging.remove(sidecar)
 
 
 def read_style(source: Path) -> Style | None:
@@ -51,19 +66,36 @@ def _replaces_only_namesake(file: Path) -> bool:
     return file.exists() and not any(file.with_suffix(suffix).exists() for suffix in others)
 
 
-def _style_text(content: Any, style: Style, staged: Path) -> str | None:
-    if staged.suffix.lower() == ".tif":
+def _style_text(
+    content: Any, style: Style, file: Path, staged: Path, declared: Mapping[str, Column]
+) -> str | None:
+    if file.suffix.lower() == ".tif":
         return _raster_style(content, style)
     if not getattr(content, "active_geometry_name", None) or content.empty:
         return None
-    if staged.suffix.lower() == ".gpkg":
-        import pyogrio
-
-        # QGIS would apply the style to every layer of the file.
-        if sum(kind is not None for _, kind in pyogrio.list_layers(staged)) > 1:
-            return None
+    # QGIS would apply the style to every layer of the file.
+    if file.suffix.lower() == ".gpkg" and len(spatial_layers(file) | spatial_layers(staged)) > 1:
+        return None
     columns = content.columns.drop(content.active_geometry_name)
-    return qml.vector_style(content, style, stored_names(columns, staged))
+    aliases = _aliases(columns, style, declared)
+    return qml.vector_style(content, style, stored_names(columns, file), aliases)
+
+
+def _aliases(columns: pd.Index, style: Style, declared: Mapping[str, Column]) -> dict[str, str]:
+    """Return a label of its own for each column that a theme or a declaration explains."""
+    labels = {}
+    for column in columns:
+        families = (key for key in declared if key != "*" and fnmatchcase(column, key))
+        if key := column if column in declared else next(families, None):
+            label = in_visits_of(declared[key].label, style.visit)
+            labels[column] = label if key == column else f"{label}: {column}"
+    # A theme's label knows the run's units.
+    labels |= {theme.column: theme.label for theme in (*style.themes, style)}
+    uses = Counter(labels.values())
+    return {
+        column: label if uses[label] == 1 else f"{label}: {column}"
+        for column, label in labels.items()
+    }
 
 
 def _raster_style(content: Surface | pd.DataFrame, style: Style) -> str | None:

@@ -12,15 +12,21 @@ import pandas as pd
 import shapely
 
 from geotools.publish import colours
-from geotools.publish.classes import NO_VALUE, Classes, classify
+from geotools.publish.classes import NO_VALUE, Classes, classify_layer
 from geotools.publish.content import Style
 
 # QGIS drops comments when it saves, so a style that a user has changed no longer counts as ours.
 MARK = "<!-- Written by geotools, which replaces it along with its layer."
 _REMEMBERED = re.compile(re.escape(MARK) + r" Format 1: (\{.*\}) -->")
-_KEPT = ("column", "label", "ramp", "caution", "visit")
+_KEPT = ("column", "label", "ramp", "caution", "visit", "time", "withheld")
 _SYMBOLS = ("marker", "line", "fill")
 _MOST_BORDERED = 5000
+# The limits of a period that is written as 2023, 2023-09 or 2015-2019, in QGIS's expressions.
+_START = "make_date(left({0}, 4), if(length({0}) = 7, right({0}, 2), 1), 1)"
+_END = (
+    "if(length({0}) = 7, make_date(left({0}, 4) + right({0}, 2) // 12, "
+    "right({0}, 2) % 12 + 1, 1), make_date(right({0}, 4) + 1, 1, 1))"
+)
 
 
 class Rule(NamedTuple):
@@ -29,31 +35,76 @@ class Rule(NamedTuple):
     symbol: Element
 
 
-def vector_style(layer: pd.DataFrame, style: Style, stored: Mapping[str, str]) -> str:
-    """Return a style with a rule for each class; ``stored`` has the columns' names in the file.
+def vector_style(
+    layer: pd.DataFrame, style: Style, stored: Mapping[str, str], aliases: Mapping[str, str]
+) -> str:
+    """Return a layer's style; ``stored`` has the columns' names in the file."""
+    root = _theme(layer, style, stored)
+    root.set("styleCategories", "Symbology|Fields|Temporal")
+    named = SubElement(root, "aliases")
+    for column, alias in aliases.items():
+        SubElement(named, "alias", field=stored[column], name=alias)
+    if style.time:
+        period = _field(stored[style.time])
+        limits = {"startExpression": _START.format(period), "endExpression": _END.format(period)}
+        SubElement(root, "temporal", limits, enabled="1", mode="4")
+    if style.themes:
+        # QGIS passes over this element. The plugin makes a layer of each theme in it.
+        SubElement(root, "geotools-themes").extend(
+            _theme(layer, replace(theme, time=style.time), stored) for theme in style.themes
+        )
+    as_stored = replace(
+        style,
+        column=stored[style.column],
+        withheld=tuple(stored.get(column, column) for column in style.withheld),
+    )
+    return _document(root, as_stored)
 
-    Rules, because a graduated style has no class for cells without a value, and no second column.
-    """
-    kind = _SYMBOLS[max(shapely.get_dimensions(layer.geometry.array).max(), 0)]
-    classes = classify(layer[style.column], style)
-    conditions = _conditions(classes, _field(stored[style.column]))
+
+def _rules(layer: pd.DataFrame, style: Style, stored: Mapping[str, str], kind: str) -> list[Rule]:
+    classes = classify_layer(layer, style)
+    conditions = list(_conditions(classes, _field(stored[style.column])))
+    if style.blank_unless and classes.has_blank:
+        blank = f"NOT coalesce({_field(stored[style.blank_unless[0]])}, 0)"
+        known = conditions[: len(classes.labels) - 1]
+        conditions = [*(f"{condition} AND NOT ({blank})" for condition in known), blank]
     rules = [
         Rule(label, condition, _coloured(kind, colour, len(layer)))
         for label, colour, condition in zip(
             classes.labels, classes.colours, conditions, strict=False
         )
     ]
+    if kind == "fill" and style.ramp == "categories":
+        # Such areas, as the hives' ellipses, often overlap.
+        for rule in rules:
+            rule.symbol.set("alpha", "0.6")
     if style.hatch_unless:
         column, label = style.hatch_unless
         rules.append(Rule(label, f"NOT {_field(stored[column])}", _hatched(kind)))
     if style.outline:
         column, label = style.outline
         rules.append(Rule(label, _field(stored[column]), _outlined(kind)))
-    root = Element("qgis", version="3.34.0", styleCategories="Symbology")
+    return rules
+
+
+def _theme(layer: pd.DataFrame, style: Style, stored: Mapping[str, str]) -> Element:
+    """Return a style with a rule for each class.
+
+    Rules, because a graduated style has no class for cells without a value, and no second column.
+    """
+    kind = _SYMBOLS[max(shapely.get_dimensions(layer.geometry.array).max(), 0)]
+    rules, title = _rules(layer, style, stored, kind), style.label
+    if style.time:
+        # Without a time range QGIS would draw all periods on top of each other.
+        last = layer[style.time].dropna().astype("str").max()
+        shown = f"(@map_start_time IS NOT NULL OR {_field(stored[style.time])} = {_literal(last)})"
+        rules = [rule._replace(condition=f"{rule.condition} AND {shown}") for rule in rules]
+        title += f": {last}, or the Temporal Controller's period"
+    root = Element("qgis", version="3.34.0", styleCategories="Symbology", title=style.label)
     renderer = SubElement(root, "renderer-v2", type="RuleRenderer", symbollevels="1")
     everything = SubElement(renderer, "rules", key="all")
     # A rule that draws nothing gives the legend its title.
-    SubElement(everything, "rule", key="title", label=style.label, filter="FALSE")
+    SubElement(everything, "rule", key="title", label=title, filter="FALSE")
     symbols = SubElement(renderer, "symbols")
     for number, rule in enumerate(rules):
         name = str(number)
@@ -64,11 +115,7 @@ def vector_style(layer: pd.DataFrame, style: Style, stored: Mapping[str, str]) -
         # Later passes are drawn on top: high classes over low ones, and marks over both.
         rule.symbol[0].set("pass", "0" if rule.label == NO_VALUE else str(number + 1))
         symbols.append(rule.symbol)
-    if kind == "fill" and style.ramp == "categories":
-        # Such areas, as the hives' ellipses, often overlap.
-        for symbol in symbols[: len(classes.labels)]:
-            symbol.set("alpha", "0.6")
-    return _document(root, replace(style, column=stored[style.column]))
+    return root
 
 
 def raster_style(classes: Classes, style: Style, band: int) -> str:
@@ -94,7 +141,10 @@ def raster_style(classes: Classes, style: Style, band: int) -> str:
 def remembered_style(text: str) -> Style | None:
     """Return what a style of ours remembers of the run that wrote it."""
     found = _REMEMBERED.search(text)
-    return Style(**json.loads(found[1])) if found else None
+    if found is None:
+        return None
+    style = Style(**json.loads(found[1]))
+    return replace(style, withheld=tuple(style.withheld))
 
 
 def _document(root: Element, style: Style) -> str:

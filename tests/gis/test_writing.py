@@ -1,14 +1,11 @@
 import csv
 import io
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
 import openpyxl
 import pandas as pd
-import pyogrio
 import pytest
 import rasterio
 import shapely
@@ -166,17 +163,15 @@ def test_companions_of_a_replaced_file_go(tmp_path):
     assert left == {"shp", "shx", "dbf", "prj", "cpg", "tif"}
 
 
-def test_a_geopackage_keeps_other_layers_and_edits_still_in_its_journal(tmp_path):
-    path = tmp_path / "a.gpkg"
-    save(pd.DataFrame({"n": [1]}), f"{path}|layername=notes")
-    save(cells(), path)
-    with closing(sqlite3.connect(path, isolation_level=None)) as open_in_qgis:
-        open_in_qgis.execute("PRAGMA journal_mode = WAL")
-        open_in_qgis.execute("UPDATE notes SET n = 7")
-        save(cells(places=[(0, 0)]), path)
-    assert sorted(pyogrio.list_layers(path)[:, 0]) == ["a", "notes"]
-    assert pyogrio.read_dataframe(path, layer="notes")["n"].tolist() == [7]
-    assert len(pyogrio.read_dataframe(path, layer="a")) == 1
+@pytest.mark.parametrize("name", ["a.gpkg", "a.csv", "a.shp"])
+def test_a_link_stays_a_link_and_its_target_keeps_its_mode(tmp_path, name):
+    (tmp_path / "store").mkdir()
+    real, link = save(cells(), tmp_path / "store" / name), tmp_path / name
+    real.chmod(0o600)
+    link.symlink_to(real)
+    save(cells(places=[(0, 0)]), link)
+    assert link.is_symlink()
+    assert (len(load(real)), real.stat().st_mode & 0o777) == (1, 0o600)
 
 
 @pytest.mark.parametrize("extension", ["gpkg", "geojson"])
