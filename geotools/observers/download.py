@@ -18,8 +18,8 @@ from geotools.observers.effort import career_numbers
 from geotools.observers.taxa import species_of
 
 UNSAMPLED = "on a list that the sampling file lacks"
-# Fifty complete lists from one garden hold more.
-_FEWEST_SPECIES = 15
+# The record numbers of so many lists show whether records were taken out.
+NUMBERED_LISTS = 5_000
 # A scientific name, its subspecies name and its category.
 Taxon = tuple[str, str, str]
 
@@ -94,6 +94,9 @@ class Download:
         self._kept: list[pd.DataFrame] = []
         self._species: list[str | None] = []
         self._records: list[pd.DataFrame] = []
+        self._strays = [np.empty(0, np.int64)]
+        # The ``serial`` and ``record`` number of each record on the first lists.
+        self.numbered: list[pd.DataFrame] = []
 
     def meet(self, ids: NDArray[np.int64], enrol: bool) -> tuple[NDArray, NDArray]:
         """Return each id's serial number, and the ascending positions of lists newly enrolled."""
@@ -104,11 +107,17 @@ class Download:
         new = np.flatnonzero(~known & enrol)
         position = np.empty(len(distinct), np.intp)
         position[codes] = np.arange(len(codes))
+        if not enrol:
+            self._strays.append(distinct[~known])
         if len(new):
             serials[new[np.argsort(position[new])]] = len(self._ids) + np.arange(len(new))
             self._ids = np.insert(self._ids, at[new], distinct[new])
             self._serials = np.insert(self._serials, at[new], serials[new])
         return serials[codes], np.sort(position[new])
+
+    def strays(self) -> list[str]:
+        """Return the lists that have records, and that the sampling file lacks."""
+        return [f"S{number}" for number in np.unique(np.concatenate(self._strays))]
 
     def add_lists(self, lists: pd.DataFrame, faults: dict[str, ArrayLike]) -> None:
         """Take the enrolled lists, in their order, and the reasons to leave some out."""
@@ -169,31 +178,6 @@ class Download:
             self.rows.drop("repeating another row", len(repeats))
             counts = _rolled_up(records.drop(repeats), columns, shape)
         return species, counts
-
-
-def looks_cut(sightings: Sightings, taxa: list[Taxon]) -> bool:
-    """Tell whether the species are too few or too select, or complete lists too short."""
-    if _lacks_uncertain_records(taxa) and lacks_rarities(sightings):
-        return True
-    lengths = sightings.lengths[sightings.lists["complete"]]
-    if len(lengths) >= 50 and len(sightings.species) < _FEWEST_SPECIES:
-        return True
-    return bool(len(lengths) and (lengths.mean() < 2 or np.mean(lengths == 0) > 0.2))
-
-
-def lacks_rarities(sightings: Sightings) -> bool:
-    """Tell whether many lists have no species just once or twice, as a whole avifauna would."""
-    lists_with = np.bincount(sightings.counts.indices, minlength=len(sightings.species))
-    return len(sightings.lists) >= 100 and bool((lists_with > 2).all())
-
-
-def _lacks_uncertain_records(taxa: list[Taxon]) -> bool:
-    """Tell whether there are subspecies but no "sp.", slash or hybrid: a cut by species does that.
-
-    A file with no subspecies either may only have been rolled up.
-    """
-    identified = all(species_of(name, rank) for name, _, rank in taxa)
-    return identified and any(subspecies for _, subspecies, _ in taxa)
 
 
 def _rolled_up(records: pd.DataFrame, columns: NDArray, shape: tuple[int, int]) -> csr_array:

@@ -125,7 +125,7 @@ class ImportEbird(EffortLimits, Located, Dated, Outputs):
     download: str = param.choice(
         "Species in the download",
         "Whether you asked eBird for all species or for some. By default it is judged from the "
-        "taxa that it holds and the length of the lists.",
+        "taxa that it holds, the length of the lists and the gaps in their record numbers.",
         ("auto", "all-species", "some-species"),
         default="auto",
         advanced=True,

@@ -264,6 +264,22 @@ def test_archives_as_ebird_sends_them(tmp_path):
     assert kept(packed) == kept(tmp_path / "ebd.tar") == ["S1"]
 
 
+@pytest.mark.parametrize("folder", ["", "ebd_XX/"])
+@pytest.mark.parametrize("is_named", [False, True])
+def test_unvetted_records_are_passed_over_and_the_sampling_file_is_used(tmp_path, folder, is_named):
+    stem = f"{folder}ebd_XX_unv_smp_relJun-2026"
+    files = {
+        "": download({}),
+        "_sampling": download({}, {"id": "S2"}),
+        "_unvetted": download({"id": "S2", "approved": 0}),
+    }
+    with zipfile.ZipFile(tmp_path / "ebd.zip", "w") as archive:
+        for ending, rows in files.items():
+            archive.writestr(f"{stem}{ending}.txt", rows.to_csv(sep="\t", index=False))
+    source = f"{tmp_path / 'ebd.zip'}" + f"|layername={stem}.txt" * is_named
+    assert geotools.import_ebird(source).table["species_count"].tolist() == [1, 0]
+
+
 def test_the_table_reads_back_as_points(samples, tmp_path):
     result = geotools.import_ebird(samples / "ebird_download.txt", output=tmp_path / "lists.gpkg")
     layer = gpd.read_file(tmp_path / "lists.gpkg")
@@ -320,3 +336,20 @@ def test_a_download_of_a_few_common_species_gives_no_richness():
         geotools.accumulation_curves(result.outputs["detections"])
     whole = geotools.import_ebird(download(*few), download="all-species")
     assert geotools.accumulation_curves(whole.outputs["detections"]).summary["species"] == 5
+
+
+@pytest.mark.parametrize(("share", "is_cut"), [(0.5, True), (0.8, False)])
+def test_a_real_download_cut_at_random_shows_gaps_in_its_record_numbers(data, share, is_cut):
+    rows = pd.read_csv(data / "ebird" / "ebd_older_columns.txt", sep="\t", dtype=str, quoting=3)
+    assert geotools.import_ebird(rows).checks[0].verdict == "pass"
+    names = rows["SCIENTIFIC NAME"]
+    wanted = names.drop_duplicates().sample(frac=share, random_state=1)
+    result = geotools.import_ebird(rows[names.isin(wanted)])
+    assert result.checks[0].verdict == "warn"
+    assert (result.table["species_subset"] == is_cut).all()
+
+
+def test_the_lists_that_the_sampling_file_lacks_are_counted_and_named():
+    records = download({}, {"id": "S7002"}, {"id": "S7002", "name": "Pica pica"})
+    message = geotools.import_ebird(records, sampling=download({})).checks[-1].message
+    assert "lacks 1 of the lists" in message and "S7002" in message and "2 records" in message

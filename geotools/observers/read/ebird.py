@@ -11,11 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from geotools.core.columns import note_roles
 from geotools.core.errors import InputError
 from geotools.declare.param import Source
 from geotools.observers.download import Taxon
 from geotools.observers.effort import tidy_effort
 from geotools.tables.archives import ARCHIVES, member_names
+from geotools.tables.paths import split_layer
 from geotools.tables.reading import read_batches, read_header
 from geotools.tables.table import Table
 
@@ -42,25 +44,34 @@ _RECORD = {
     "category": ("CATEGORY",),
     "count": ("OBSERVATION COUNT", "Count"),
     "approved": ("APPROVED",),
+    "record": ("GLOBAL UNIQUE IDENTIFIER",),
 }
 _PLACE = {name: _LIST[name] for name in ("state", "bcr")} | {"county": ("COUNTY CODE",)}
 _REQUIRED = {"checklist", "date", "latitude", "longitude", "complete", "name", "count"}
 _NUMBERS = ("minutes", "distance_km", "party_size", "latitude", "longitude")
 _DATA_FILE = re.compile(r"(ebd_.*|.*_ebd|.*_sampling|myebirddata)\.(txt|csv)(\.gz)?")
+_COMPANIONS = ("sampling", "unvetted")
 PERSONAL_OBSERVER = "me"
 
 
-def in_archive(source: Source, sampling: bool) -> Path | None:
-    """Return the observations, or the sampling file, among the many files of eBird's archive."""
-    if not isinstance(source, Path) or source.suffix.lower() not in ARCHIVES:
+def in_archive(source: Source, kind: str) -> Path | None:
+    """Return the "observations", "sampling" or "unvetted" file among those of eBird's archive.
+
+    A member that the user named is the observations, and its companions share its name.
+    """
+    if not isinstance(source, Path):
+        return None
+    path, named = split_layer(source)
+    if path.suffix.lower() not in ARCHIVES or (named and kind == "observations"):
         return None
     members = [
         member
-        for member in member_names(source)
+        for member in member_names(path)
         if _DATA_FILE.fullmatch(name := PurePosixPath(member).name.lower())
-        and ("sampling" in name) == sampling
+        and next((word for word in _COMPANIONS if word in name), "observations") == kind
+        and member.startswith(re.sub(r"(_unvetted)?\.(txt|csv)(\.gz)?$", "", named or ""))
     ]
-    return Path(f"{source}|layername={members[0]}") if len(members) == 1 else None
+    return Path(f"{path}|layername={members[0]}") if len(members) == 1 else None
 
 
 class EbirdFile:
@@ -78,6 +89,7 @@ class EbirdFile:
             for ours, theirs in (wanted | (_PLACE if regions else {})).items()
         }
         self._columns = {ours: theirs for ours, theirs in found.items() if theirs}
+        note_roles(header.name, self._columns)
         self._taxa: dict[Taxon, int] = {}
         self._counts: dict[str, float] = {}
         self.name = header.name
@@ -89,11 +101,7 @@ class EbirdFile:
         return list(self._taxa)
 
     def batches(self) -> Iterator[Table]:
-        """Each row repeats its list's columns, so those are put off until ``Table.take``."""
-        per_row = _ID | _RECORD | (_PLACE if self._regions else {})
-        early = [theirs for ours, theirs in self._columns.items() if ours in per_row]
-        columns = list(self._columns.values())
-        return read_batches(self._source, self._label, columns, early if self.gives_records else ())
+        return read_batches(self._source, self._label, list(self._columns.values()))
 
     def ids(self, batch: Table) -> NDArray[np.int64]:
         """Return the number in each row's checklist id, such as 42 in S42; -1 where it is blank."""
@@ -149,6 +157,13 @@ class EbirdFile:
             "count": self._numbers_seen(batch),
             "approved": approved[approval],
         }
+
+    def record_numbers(self, batch: Table, rows: NDArray[np.intp]) -> NDArray[np.float64]:
+        """Return the number that ends these rows' record ids, as 42 in OBS42; else NaN."""
+        if "record" not in self._columns or not len(rows):
+            return np.full(len(rows), np.nan)
+        ids = batch.frame[self._columns["record"]].take(rows).astype("str")
+        return ids.str.extract(r"OBS(\d+)\s*$")[0].to_numpy(float)
 
     def _taxon_numbers(self, batch: Table) -> NDArray[np.int32]:
         parts = [self._distinct(batch, ours) for ours in ("name", "subspecies", "category")]

@@ -14,7 +14,7 @@ from geotools.core.errors import InputError, listing
 from geotools.core.progress import track
 from geotools.core.rows import Rows
 from geotools.declare.tool import TOOLS
-from geotools.observers.download import UNSAMPLED, Download, Sightings, lacks_rarities, looks_cut
+from geotools.observers.download import NUMBERED_LISTS, UNSAMPLED, Download, Sightings
 from geotools.observers.effort import (
     beyond_best_practices,
     beyond_limits,
@@ -23,6 +23,7 @@ from geotools.observers.effort import (
 )
 from geotools.observers.read.ebird import EbirdFile, in_archive
 from geotools.observers.spec import ImportEbird
+from geotools.observers.species_subset import Extent, judge_extent
 from geotools.observers.taxa import chosen_species
 from geotools.publish.colours import ACCENT
 from geotools.publish.content import Chart, Listing, Report, Section
@@ -32,7 +33,6 @@ from geotools.tables.table import Table
 
 if TYPE_CHECKING:
     import geopandas as gpd
-if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_ZERO_FILLED_ROWS = 50_000_000
@@ -44,11 +44,10 @@ def run(options: ImportEbird) -> Result:
     observations, sampling = _files(options)
     download = _gather(observations, sampling, options)
     sightings = download.sightings()
-    is_judged = options.download == "auto" and not observations.is_personal
-    is_cut = options.download == "some-species" or (
-        is_judged and looks_cut(sightings, observations.taxa)
-    )
-    is_doubtful = is_judged and lacks_rarities(sightings)
+    extent: Extent = "cut" if options.download == "some-species" else "whole"
+    if options.download == "auto" and not observations.is_personal:
+        extent = judge_extent(sightings, observations.taxa, pd.concat(download.numbered))
+    is_cut = extent == "cut"
     if options.shared == "once":
         copies, sightings = len(sightings.lists), sightings.merged()
         download.list_rows.drop("merged with another copy", copies - len(sightings.lists))
@@ -69,11 +68,15 @@ def run(options: ImportEbird) -> Result:
         "species": len(sightings.species),
         "detections": len(outputs["detections"]),
     }
-    checks = [_species_check(is_cut, is_doubtful, sampling is not None)]
+    checks = [_species_check(extent, sampling is not None)]
     notes = []
     if sampling is not None:
-        checks.append(_sampling_check(download.rows))
+        checks.append(_sampling_check(download))
         notes.append(f"The checklists are those of the sampling file, {sampling.name}.")
+    if in_archive(options.observations, "unvetted") and in_archive(
+        options.observations, "observations"
+    ):
+        notes.append("The archive's unvetted records have not passed review, and are not read.")
     if observations.is_personal:
         notes.append("A personal export is one observer's, so it cannot compare observers.")
     report = partial(import_report, table, outputs["detections"], summary)
@@ -83,10 +86,10 @@ def run(options: ImportEbird) -> Result:
 def _files(options: ImportEbird) -> tuple[EbirdFile, EbirdFile | None]:
     """Open the observations, and the sampling file that was named or lies in their archive."""
     if options.sampling is None:
-        sampling = in_archive(options.observations, sampling=True)
+        sampling = in_archive(options.observations, "sampling")
     else:
-        sampling = in_archive(options.sampling, sampling=True) or options.sampling
-    source = in_archive(options.observations, sampling=False) or options.observations
+        sampling = in_archive(options.sampling, "sampling") or options.sampling
+    source = in_archive(options.observations, "observations") or options.observations
     opened = partial(EbirdFile, regions=options.region)
     observations = opened(source, "the observations", lists=sampling is None, records=True)
     if sampling is None:
@@ -135,6 +138,10 @@ def _digest(
     )
     serials, new = download.meet(ids[kept], enrol=file.gives_lists)
     columns = file.records(batch) if file.gives_records else {}
+    if file.gives_records:
+        first = (serials > 0) & (serials <= NUMBERED_LISTS)
+        numbers = file.record_numbers(batch, kept[first])
+        download.numbered.append(pd.DataFrame({"serial": serials[first], "record": numbers}))
     records = pd.DataFrame({"serial": serials} | {name: c[kept] for name, c in columns.items()})
     return batch.take(kept[new]) if len(new) else None, records
 
@@ -229,16 +236,16 @@ def _zero_filled(sightings: Sightings, lacks_empty_lists: bool) -> pd.DataFrame:
     return sightings.zero_filled()
 
 
-def _species_check(is_cut: bool, is_doubtful: bool, has_sampling: bool) -> Check:
-    if is_doubtful and not is_cut:
+def _species_check(extent: Extent, has_sampling: bool) -> Check:
+    if extent == "doubtful":
         return Check(
             "all_species",
             "warn",
-            "No species is on just one or two lists, which is rare unless a download is cut to "
-            "some species. If this one is, species_count is not list length: add --download "
-            "some-species.",
+            "The lists have gaps in their record numbers, or hold no rare species, as when a "
+            "download is cut to some species. If this one is, species_count is not list length: "
+            "add --download some-species.",
         )
-    if not is_cut:
+    if extent == "whole":
         return Check("all_species", "pass", "The lists are taken to hold every species reported.")
     absences = " Without --sampling it lacks the lists on which none of them was found."
     return Check(
@@ -250,14 +257,16 @@ def _species_check(is_cut: bool, is_doubtful: bool, has_sampling: bool) -> Check
     )
 
 
-def _sampling_check(rows: Rows) -> Check:
-    if UNSAMPLED not in rows.dropped:
+def _sampling_check(download: Download) -> Check:
+    strays = download.strays()
+    if not strays:
         return Check("same_release", "pass", "The sampling file has the list of every record.")
     return Check(
         "same_release",
         "warn",
-        f"{rows.dropped[UNSAMPLED]:,} records are on lists that the sampling file lacks, and were "
-        "left out. Use two files of one release, cut in the same way.",
+        f"The sampling file lacks {len(strays):,} of the lists that have records: "
+        f"{listing(strays, 5)}. Their {download.rows.dropped[UNSAMPLED]:,} records were left out. "
+        "Use two files of one release, cut in the same way.",
     )
 
 
@@ -267,6 +276,8 @@ def import_report(lists: pd.DataFrame, detections: pd.DataFrame, summary: dict[s
         f"{lists['date'].min():%Y-%m-%d} to {lists['date'].max():%Y-%m-%d}, hold "
         f"{len(detections):,} detections of {summary['species']:,} species."
     )
+    if lists["species_subset"].any():
+        answer += " The download seems cut to some species, so it cannot tell how long a list was."
     fates = {"kept": len(lists)} | summary["checklists"]["dropped"]
     protocols = lists.groupby(lists["protocol"].fillna("not given").rename("Protocol")).agg(
         **{"Checklists": ("checklist", "size"), "Median minutes": ("minutes", "median")}
