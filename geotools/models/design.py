@@ -1,6 +1,6 @@
 """A model's matrices: free columns made orthogonal, and random effects sparse or dense."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -118,6 +118,8 @@ class Design:
 
     def __init__(self, terms: Sequence[Term], frame: pd.DataFrame) -> None:
         parts = [term.parts(frame) for term in terms]
+        self.terms, self._parts = list(terms), parts
+        self.frame = frame[self.reads()]
         self.free = FreeColumns([group for part in parts for group in part.columns], frame)
         effects = [effect for part in parts for effect in part.effects]
         self.effects = sorted(effects, key=lambda effect: not sparse.issparse(effect.design))
@@ -141,6 +143,15 @@ class Design:
             part.start: block_places(self.pattern.structure, effect.prior.structure, part.start)
             for effect, part in zip(in_block, self.slices, strict=False)
         }
+
+    def reads(self, effects: Collection[str] | None = None) -> list[str]:
+        """Return the columns that the free part needs, with all effects or these."""
+        needed = (
+            term.reads
+            for term, part in zip(self.terms, self._parts, strict=True)
+            if effects is None or part.columns or any(e.name in effects for e in part.effects)
+        )
+        return list(dict.fromkeys(column for columns in needed for column in columns))
 
 
 def stacked(designs: Sequence[sparse.csr_array | Array], rows: int) -> Weights:

@@ -1,8 +1,9 @@
 """A fitted model: its estimates in the user's units, and its predictions."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,14 @@ from scipy import sparse
 
 from geotools.core.blas import one_thread
 from geotools.models.design import Weights, stacked
+from geotools.models.fields.term import FieldEffect
 from geotools.models.hyper import Array
 from geotools.models.laplace import Laplace
 from geotools.models.optimise import settled
-from geotools.models.sources import Counts
+from geotools.models.propagation import Propagation
+from geotools.models.slopes import CorrelatedEffect
+from geotools.models.snapshot import Snapshot
+from geotools.models.sources import Counts, Source
 
 Z95 = 1.959964
 # A coefficient this uncertain, over one standard deviation of its column, has run off to infinity.
@@ -55,8 +60,29 @@ class Prediction:
         return Prediction(mean, mode, effects_mode, given_variance, jacobian, self.covariance)
 
 
+@dataclass(frozen=True)
+class KeptFit:
+    """A fit as plain values and arrays, which can be pickled or saved."""
+
+    snapshot: Snapshot
+    curvature: Array
+    conditional: bool
+    covariance: Array
+    unsettled: Sequence[str]
+    mean_shift: Array
+
+    def restored(self) -> "Fit":
+        fit = Fit(self.snapshot.optimum(), self.curvature, self.conditional)
+        fit.covariance, fit.mean_shift = self.covariance, self.mean_shift
+        fit.unsettled = list(self.unsettled)
+        return fit
+
+
 class Fit:
-    """The maximum of the likelihood, and the curvature there."""
+    """The maximum of the likelihood, and the curvature there.
+
+    ``optimum``, ``problem`` and ``design`` are for the engine alone.
+    """
 
     def __init__(self, optimum: Laplace, curvature: Array, conditional: bool = False) -> None:
         self.optimum, self.curvature, self._conditional = optimum, curvature, conditional
@@ -71,6 +97,44 @@ class Fit:
         self.covariance[np.ix_(kept, kept)] = np.linalg.inv(curvature[np.ix_(kept, kept)])
         hypers = zip(self.problem.hypers, kept[self.problem.free :], strict=True)
         self.unsettled = [hyper.name for hyper, is_kept in hypers if not is_kept]
+
+    def kept(self) -> KeptFit:
+        own = self.curvature, self._conditional, self.covariance, self.unsettled, self.mean_shift
+        return KeptFit(Snapshot.of(self.optimum), *own)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return KeptFit.restored, (self.kept(),)
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The fitted rows, with the columns that the terms read."""
+        return self.design.frame
+
+    @property
+    def response(self) -> Array:
+        return self.problem.y
+
+    @property
+    def sources(self) -> Sequence[Source]:
+        return self.problem.likelihood.sources
+
+    @property
+    def has_exact_nugget(self) -> bool:
+        return self.problem.likelihood.is_exact
+
+    @property
+    def is_propagated(self) -> bool:
+        """Whether expectation propagation took the place of Laplace's method."""
+        return isinstance(self.optimum, Propagation)
+
+    @property
+    def fields(self) -> list[FieldEffect]:
+        return [effect for effect in self.design.effects if isinstance(effect, FieldEffect)]
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion, counting the coefficients, variances and scales."""
+        return 2 * (self.problem.size - self.log_likelihood)
 
     @property
     def aliased(self) -> list[str]:
@@ -117,12 +181,43 @@ class Fit:
             error = float(np.sqrt(self.covariance[index, index])) or np.nan
             reach = float(np.exp(Z95 * error))
             estimates[hyper.name] = Estimate(value, value * error, value / reach, value * reach)
+        for effect in self.design.effects:
+            if isinstance(effect, CorrelatedEffect):
+                places = [self.problem.index(name) for name in effect.parameters]
+                covariance = self.covariance[np.ix_(places, places)]
+                del estimates[effect.parameters[-1]]
+                restated = effect.restated(self.optimum.parameters[places], covariance, Z95)
+                estimates |= {name: Estimate(*values) for name, values in restated.items()}
         return estimates
 
     @cached_property
     def counts(self) -> list[Counts]:
         """The distribution of a count given η, for each source."""
         return self.problem.likelihood.counts(self.optimum.parameters, self.problem.own.start)
+
+    def effects_but(self, *names: str) -> list[str]:
+        """Return the names of the random effects, less these and those of these groups."""
+        return [e.name for e in self.design.effects if e.name not in names and e.group not in names]
+
+    def effect_means(self, name: str) -> Array:
+        """Return the posterior means of one effect: a group's in the order of its sorted levels."""
+        part = self.design.slices[self.effects_but().index(name)]
+        return (self.optimum.mode + self.mean_shift)[part]
+
+    def effects_at(self, frame: pd.DataFrame, effects: Collection[str]) -> Array:
+        """Return what these effects add, on average, to each row's linear predictor."""
+        return self.rows(frame, effects)[0].times(self.optimum.mode + self.mean_shift)
+
+    def can_predict(self, frame: pd.DataFrame) -> np.ndarray:
+        """Return which rows have a value for each free column, and no class that is new."""
+        return np.isfinite(self.design.free.at(frame)).all(axis=1)
+
+    def contrast(self, old: pd.DataFrame, new: pd.DataFrame) -> tuple[Array, Array]:
+        """Return how the free part of each row changes from old to new, and its standard error."""
+        free = slice(self.problem.free)
+        change = self.design.free.at(new) - self.design.free.at(old)
+        variance = np.vecdot(change @ self.covariance[free, free], change)
+        return change @ self.optimum.parameters[free], np.sqrt(variance)
 
     def rows(
         self, frame: pd.DataFrame, effects: Collection[str] | None = None
@@ -166,7 +261,15 @@ class Fit:
         return replace(prediction, jacobian=prediction.jacobian + change, **moved)
 
     @one_thread
-    def predict_mode(self, frame: pd.DataFrame) -> Array:
-        """Return the most likely linear predictor alone, which costs far less than its variance."""
+    def predict_mode(
+        self, frame: pd.DataFrame | None = None, effects: Collection[str] | None = None
+    ) -> Array:
+        """Return the most likely linear predictor alone, which costs far less than its variance.
+
+        Without a frame it is that of the fitted rows. It holds no offset.
+        """
+        if frame is None and effects is None:
+            return self.optimum.eta - self.problem.offset
+        frame = self.frame if frame is None else frame
         free = self.design.free.at(frame) @ self.optimum.parameters[: self.problem.free]
-        return free + self.rows(frame)[0].times(self.optimum.mode)
+        return free + self.rows(frame, effects)[0].times(self.optimum.mode)

@@ -8,14 +8,13 @@ import pandas as pd
 
 from geotools.models.effect_priors import Independent
 from geotools.models.hyper import Array, Indices, variance
-from geotools.models.terms import Columns, Effect, Parts, Term
+from geotools.models.terms import Columns, ColumnTerm, Effect, Parts
 
 
 @dataclass(frozen=True)
-class Spline(Term):
+class Spline(ColumnTerm):
     """An unpenalised spline whose inner knots are given, and lie inside the column's range."""
 
-    column: str
     knots: Sequence[float]
 
     def parts(self, frame: pd.DataFrame) -> Parts:
@@ -30,14 +29,13 @@ class Spline(Term):
 
 
 @dataclass(frozen=True)
-class Smooth(Term):
+class Smooth(ColumnTerm):
     """A spline with a penalty on its bends (Eilers and Marx 1996), whose weight is estimated.
 
     ``df`` is the size of its basis, and so an upper limit. With a ``period`` it is cyclic;
     without, its straight part is the free coefficient ``column``.
     """
 
-    column: str
     df: int
     period: float | None = None
 

@@ -1,8 +1,9 @@
 """The terms of a linear predictor. Each names columns of a frame that has no missing value."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,8 @@ class Effect(ABC):
     design: sparse.csr_array | Array
     # Where a dense design has few distinct rows: each row's place among them, and those rows.
     lookup: tuple[Indices, Array] | None = None
+    # The name of its groups, if it has a value for each.
+    group: str | None = None
 
     @abstractmethod
     def at(self, frame: pd.DataFrame, scale: float) -> tuple[sparse.csr_array | Array, Array]:
@@ -44,15 +47,28 @@ class Parts:
 
 
 class Term(ABC):
+    """A frozen dataclass of plain values, so that a saved model can hold it."""
+
+    @property
+    @abstractmethod
+    def reads(self) -> list[str]:
+        """The columns that it needs."""
+
     @abstractmethod
     def parts(self, frame: pd.DataFrame) -> Parts:
         """Return what the term adds to a model of these rows."""
 
 
 @dataclass(frozen=True)
-class Linear(Term):
+class ColumnTerm(Term):
     column: str
 
+    @property
+    def reads(self) -> list[str]:
+        return [self.column]
+
+
+class Linear(ColumnTerm):
     def parts(self, frame: pd.DataFrame) -> Parts:
         def at(rows: pd.DataFrame) -> Array:
             return rows[self.column].to_numpy(float)[:, None]
@@ -60,14 +76,11 @@ class Linear(Term):
         return Parts([Columns([self.column], at)])
 
 
-@dataclass(frozen=True)
-class Factor(Term):
+class Factor(ColumnTerm):
     """A coefficient ``column[level]`` for each level but the commonest.
 
     A level that the fit did not see predicts NaN.
     """
-
-    column: str
 
     def parts(self, frame: pd.DataFrame) -> Parts:
         counts = frame[self.column].value_counts().sort_index()
@@ -83,6 +96,47 @@ class Factor(Term):
 
 
 @dataclass(frozen=True)
+class Product(Term):
+    """The product of columns: a coefficient for each combination of their levels.
+
+    ``levels`` lists those of each column of labels. The first is the reference and gets no
+    coefficient, unless the column is among the ``whole``. Any other label predicts NaN.
+    """
+
+    columns: Sequence[str]
+    levels: Mapping[str, Sequence[str]]
+    whole: Sequence[str] = ()
+
+    @property
+    def reads(self) -> list[str]:
+        return list(self.columns)
+
+    def parts(self, frame: pd.DataFrame) -> Parts:
+        names = [":".join(parts) for parts in product(*map(self._names, self.columns))]
+        return Parts([Columns(names, self._at)])
+
+    def _names(self, column: str) -> list[str]:
+        if column not in self.levels:
+            return [column]
+        return [f"{column}[{level}]" for level in self.levels[column][self._first(column) :]]
+
+    def _first(self, column: str) -> int:
+        return int(column not in self.whole and len(self.levels[column]) > 1)
+
+    def _at(self, rows: pd.DataFrame) -> Array:
+        matrix = np.ones((len(rows), 1))
+        for column in self.columns:
+            if column in self.levels:
+                code = pd.Index(self.levels[column]).get_indexer(rows[column])[:, None]
+                shown = np.arange(self._first(column), len(self.levels[column]))
+                values = np.where(code < 0, np.nan, code == shown)
+            else:
+                values = rows[column].to_numpy(float)[:, None]
+            matrix = np.hstack([earlier[:, None] * values for earlier in matrix.T])
+        return matrix
+
+
+@dataclass(frozen=True)
 class Grouped(Term):
     """An intercept for each level of a column and, independent of it, a slope on another.
 
@@ -92,17 +146,24 @@ class Grouped(Term):
 
     column: str
     slope: str | None = None
+    intercept: bool = True
+    # Takes the column's place in the names.
+    name: str | None = None
+
+    @property
+    def reads(self) -> list[str]:
+        return [self.column, *filter(None, [self.slope])]
 
     def parts(self, frame: pd.DataFrame) -> Parts:
-        slopes = [None] if self.slope is None else [None, self.slope]
-        return Parts(effects=[GroupEffect(frame, self.column, slope) for slope in slopes])
+        slopes = [*([None] if self.intercept else []), *filter(None, [self.slope])]
+        return Parts(effects=[GroupEffect(frame, self, slope) for slope in slopes])
 
 
 class GroupEffect(Effect):
-    def __init__(self, frame: pd.DataFrame, column: str, slope: str | None) -> None:
-        self._column, self._slope = column, slope
-        self.name = column if slope is None else f"{column}_{slope}"
-        code, levels = pd.factorize(frame[column], sort=True)
+    def __init__(self, frame: pd.DataFrame, term: Grouped, slope: str | None) -> None:
+        self.column, self.slope, self.group = term.column, slope, term.name or term.column
+        self.name = self.group if slope is None else f"{self.group}_{slope}"
+        code, levels = pd.factorize(frame[term.column], sort=True)
         self.levels = pd.Index(levels)
         self.prior = Independent(len(levels))
         values = self._values(frame)
@@ -111,11 +172,11 @@ class GroupEffect(Effect):
         self.hypers = (variance(f"{self.name}_variance", 0.1, unit=unit),)
 
     def at(self, frame: pd.DataFrame, scale: float) -> tuple[sparse.csr_array, Array]:
-        code, values = self.levels.get_indexer(frame[self._column]), self._values(frame)
+        code, values = self.levels.get_indexer(frame[self.column]), self._values(frame)
         return indicators(code, len(self.levels), values), np.where(code < 0, values**2, 0.0)
 
     def _values(self, frame: pd.DataFrame) -> Array:
-        return np.ones(len(frame)) if self._slope is None else frame[self._slope].to_numpy(float)
+        return np.ones(len(frame)) if self.slope is None else frame[self.slope].to_numpy(float)
 
 
 def indicators(code: Indices, count: int, values: Array | None = None) -> sparse.csr_array:

@@ -20,8 +20,8 @@ from geotools.models.priors import LogNormal
 from geotools.models.terms import Effect, Parts, Term, indicators
 
 Solver = Literal["auto", "exact", "sparse"]
-# Up to here the exact route takes a second or two.
-EXACT_UP_TO = 600
+# Beyond this the sparse routes give the same fit several times faster.
+EXACT_UP_TO = 250
 MOST_SITES = {"exact": 6_000, "nearest neighbours": 150_000, "lattice": 500_000}
 _FEWEST_SITES = 5
 # Beyond this many pairs of a place and a site, an exact fit too predicts from the nearest sites.
@@ -43,6 +43,10 @@ class Field(Term):
     where: str | None = None
     prefix: str = ""
     most_variance: float = MOST_VARIANCE
+
+    @property
+    def reads(self) -> list[str]:
+        return [self.x, self.y, *filter(None, [self.where])]
 
     def parts(self, frame: pd.DataFrame) -> Parts:
         return Parts(effects=[FieldEffect(self, frame)])
