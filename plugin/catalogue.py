@@ -28,6 +28,7 @@ class Parameter:
     extensions: list[str]
     of: str | None
     choices: list[str]
+    suggestions: list[str]
     unit: str
     minimum: float | None
     maximum: float | None

@@ -14,12 +14,14 @@ from qgis.core import (
     QgsProcessingParameterEnum,
     QgsProcessingParameterFile,
     QgsProcessingParameterFolderDestination,
+    QgsProcessingParameterString,
 )
 
 from . import environment
 from .algorithm import Algorithm, Entry, Paths, Values
 from .definitions import ANY_FILE, fold_away
 from .loading import load
+from .values import given_value
 from .worker import Worker
 
 _GROUP = ("start", "Getting started")
@@ -51,11 +53,15 @@ class SetUp(Algorithm):
             "PYTHON", "Use this Python instead", optional=True, fileFilter=ANY_FILE
         )
         own.setHelp("An interpreter that has the packages already. Nothing is downloaded.")
-        fold_away(own)
-        self.addParameter(own)
+        index = QgsProcessingParameterString("INDEX", "Package index", optional=True)
+        index.setHelp("The address of your institute's copy of PyPI, if you must use that.")
+        for advanced in (own, index):
+            fold_away(advanced)
+            self.addParameter(advanced)
         self.addOutput(QgsProcessingOutputFile("INTERPRETER", "The Python that runs the tools"))
 
     def processAlgorithm(self, parameters: Values, context: Context, feedback: Feedback) -> Paths:
+        from .downloads import usual_index
         from .installer import Installer, remove
 
         action = self.parameterAsEnumString(parameters, "ACTION", context)
@@ -68,7 +74,8 @@ class SetUp(Algorithm):
         if own is not None:
             Worker(own, feedback).check()
         elif action == "repair" or not environment.is_complete():
-            Installer(feedback).install()
+            index = given_value(parameters.get("INDEX"), context) or usual_index()
+            Installer(index, feedback).install()
         environment.name_interpreter(own)
         if os.environ.get(environment.VARIABLE):
             feedback.pushWarning(f"The variable {environment.VARIABLE} is set, and goes first.")
@@ -81,11 +88,10 @@ class SampleData(Algorithm):
         "sample_data",
         "Load the sample data",
         *_GROUP,
-        """Write simulated data for every tool, and open a first richness map.
+        """Write simulated data for every tool, and open a first map.
 
-        The map is an atlas of simulated moss records. Its inputs are added too, unticked, so that
-        you can make it again with other settings. The report and the web map appear in the Results
-        Viewer.
+        The map's inputs are added too, unticked, so that you can make it again with other settings.
+        The report and the web map appear in the Results Viewer.
 
         The folder gets “sample_data”, with inputs for all the other tools, and “results”.""",
     )
@@ -94,24 +100,16 @@ class SampleData(Algorithm):
         self.addParameter(
             QgsProcessingParameterFolderDestination("FOLDER", "Folder", "TEMPORARY_OUTPUT")
         )
-        self.addOutput(QgsProcessingOutputVectorLayer("OUTPUT", "Sample atlas"))
-        self.addOutput(QgsProcessingOutputHtml("REPORT", "Report of the sample atlas"))
-        self.addOutput(QgsProcessingOutputHtml("MAP", "Web map of the sample atlas"))
+        self.addOutput(QgsProcessingOutputVectorLayer("OUTPUT", "Sample map"))
+        self.addOutput(QgsProcessingOutputHtml("REPORT", "Report of the sample"))
+        self.addOutput(QgsProcessingOutputHtml("MAP", "Web map of the sample"))
 
     def processAlgorithm(self, parameters: Values, context: Context, feedback: Feedback) -> Paths:
         folder = str(Path(self.parameterAsFileOutput(parameters, "FOLDER", context)).absolute())
-        atlas = Worker(environment.interpreter(), feedback).do("samples", folder=folder)
+        sample = Worker(environment.interpreter(), feedback).do("samples", folder=folder)
         if context.project() is not None:
-            bottom_up = {
-                "records": "Moss records",
-                "landcover": "Land cover",
-                "area": "Study area",
-                "polygons": "Nature reserves",
-                "home": "Observers' home",
-                "output": "Modelled moss richness",
-            }
-            for height, (option, name) in enumerate(bottom_up.items()):
-                details = load(atlas[option], name, context.project(), context, option == "output")
+            for height, (path, name) in enumerate(sample["layers"]):
+                details = load(path, name, context.project(), context, path == sample["output"])
                 details.groupName, details.layerSortKey = "geotools sample data", height
-        results = {option.upper(): atlas[option] for option in ("output", "report", "map")}
+        results = {option.upper(): sample[option] for option in ("output", "report", "map")}
         return {"FOLDER": folder, **results}

@@ -26,9 +26,8 @@ from qgis.core import (
 
 from .catalogue import Parameter
 from .export import export_features, export_raster
-from .values import given_value, plain_file
+from .values import LAYER_NAME, given_value, plain_file
 
-_LAYER_NAME = "|layername="
 _TEXT_FILES = (".csv", ".tsv", ".txt")
 # Other formats have settings in QGIS, such as a shapefile's encoding, or need its drivers.
 _READ_DIRECTLY = (*_TEXT_FILES, ".gpkg", ".geojson", ".parquet", ".xlsx", ".ods")
@@ -102,7 +101,7 @@ class Inputs:
 
 def _existing(source: str) -> str | None:
     """Return ``file`` or ``file|layername=name`` in full, if it is no more and the file exists."""
-    file, separator, layer_name = source.partition(_LAYER_NAME)
+    file, separator, layer_name = source.partition(LAYER_NAME)
     try:
         path = Path(file).expanduser().absolute()
         found = path.exists() and "|" not in layer_name

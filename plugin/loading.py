@@ -12,22 +12,33 @@ from qgis.core import (
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingUtils,
     QgsProject,
+    QgsProviderRegistry,
 )
 
-from .values import plain_file
+from .styles import apply_style
+from .values import LAYER_NAME, plain_file
 
 
 def load(
     path: str, name: str, project: QgsProject, context: QgsProcessingContext, visible: bool = True
 ) -> QgsProcessingContext.LayerDetails:
     """Have Processing open a file when the run ends. Without a name, it takes the file's."""
+    file, _, layer = path.partition(LAYER_NAME)
+    layer = layer or Path(file).stem
+    if _holds_several_layers(file):
+        path = f"{file}{LAYER_NAME}{layer}"
     hints = QgsProcessingUtils.LayerHint
     hint = hints.Raster if path.lower().endswith((".tif", ".tiff")) else hints.Vector
-    details = QgsProcessingContext.LayerDetails(name or Path(path).stem, project, "", hint)
+    details = QgsProcessingContext.LayerDetails(name or layer, project, "", hint)
     details.forceName = bool(name)
     details.setPostProcessor(_Finisher(project, visible))
     context.addLayerToLoadOnCompletion(path, details)
     return context.layerToLoadOnCompletionDetails(path)
+
+
+def _holds_several_layers(file: str) -> bool:
+    is_package = file.lower().endswith(".gpkg")
+    return is_package and len(QgsProviderRegistry.instance().querySublayers(file)) > 1
 
 
 def reload_layers_of(paths: Iterable[str], project: QgsProject | None) -> None:
@@ -51,11 +62,7 @@ class _Finisher(QgsProcessingLayerPostProcessorInterface):
     def postProcessLayer(
         self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> None:
-        style = plain_file(layer.source()).with_suffix(".qml")
-        if style.exists():
-            layer.loadNamedStyle(str(style))
-            layer.triggerRepaint()
-        node = self._project.layerTreeRoot().findLayer(layer)
+        node = apply_style(layer, self._project)
         if node is not None:
             node.setItemVisibilityChecked(self._visible)
             node.setExpanded(self._visible)

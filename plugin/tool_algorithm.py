@@ -49,7 +49,7 @@ class ToolAlgorithm(Algorithm):
             self.addParameter(definition)
 
     def createCustomParametersWidget(self, parent: Any = None) -> Any:
-        from .column_picker import dialog_with_pickers
+        from .pickers import dialog_with_pickers
 
         return dialog_with_pickers(self.create(), self._tool, parent)
 

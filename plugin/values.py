@@ -19,6 +19,8 @@ from qgis.core import (
 
 from .catalogue import Parameter
 
+LAYER_NAME = "|layername="
+
 
 def given_value(value: Any, context: QgsProcessingContext) -> Any:
     """Return a value with any expression worked out, or None where it is empty."""

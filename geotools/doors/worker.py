@@ -101,13 +101,20 @@ def _run(name: str, options: dict[str, Any]) -> None:
     run_tool(tool, options)
 
 
-def _samples(folder: str) -> dict[str, str]:
-    """Write the sample data and make its atlas; return the options of that run."""
+def _samples(folder: str) -> dict[str, Any]:
+    """Write the sample data, and run the first example that gives a layer, a report and a map.
+
+    Return the options of that run, and under ``layers`` its layers with their names, bottom first.
+    """
     from geotools.doors.demo import run_demo
     from geotools.doors.samples import examples
 
-    run_demo(Path(folder), only="atlas")
-    return examples("atlas")[-1].given(Path(folder))
+    first = next(it for it in examples() if {"output", "report", "map"} <= it.options.keys())
+    run_demo(Path(folder), only=first.tool)
+    given = first.given(Path(folder))
+    shown = [p for p in TOOLS[first.tool].parameters if p.name in given and p.content != "file"]
+    layers = [(given[p.name], p.label) for p in shown if p.content]
+    return given | {"layers": layers}
 
 
 def _check(requirements: list[str]) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -37,27 +38,54 @@ def write_style(
 
     The labels of the ``declared`` columns become their aliases.
     """
-    file, _ = split_layer(target)
-    sidecar = file.with_suffix(".qml")
+    file, layer = split_layer(target)
     if file.suffix.lower() not in _STYLED:
         return
-    is_ours = sidecar.exists() and qml.MARK.encode() in sidecar.read_bytes()
-    if sidecar.exists() and not is_ours and not _replaces_only_namesake(file):
-        return
-    text = _style_text(content, style, file, staging.path_for(file), declared or {})
-    if text is not None:
-        staging.path_for(sidecar).write_text(text, encoding="utf-8")
-    elif is_ours:
-        # Left in place, it would colour the new layer by another layer's classes.
-        staging.remove(sidecar)
+    text = _style_text(content, style, file, declared or {})
+    for_file, for_layer = file.with_suffix(".qml"), _layer_sidecar(file, layer)
+    old = spatial_layers(file) if file.suffix.lower() == ".gpkg" else set()
+    new = spatial_layers(staging.path_for(file)) if file.suffix.lower() == ".gpkg" else set()
+    is_alone = len(old | new) <= 1
+    _put(text if layer or not is_alone else None, for_layer, staging)
+    if not is_alone:
+        # QGIS would apply the file's style to every layer, so it goes to the layer that it is for.
+        if _is_ours(for_file) and len(old) == 1 and not old <= new:
+            _put(for_file.read_text("utf-8"), _layer_sidecar(file, old.pop()), staging)
+        _put(None, for_file, staging)
+    elif not for_file.exists() or _is_ours(for_file) or _replaces_only_namesake(file):
+        _put(text, for_file, staging)
 
 
 def read_style(source: Path) -> Style | None:
     """Return the style that a tool wrote beside a layer, whose label knows that run's units."""
-    sidecar = split_layer(source)[0].with_suffix(".qml")
-    return (
-        qml.remembered_style(sidecar.read_text("utf-8", "replace")) if sidecar.is_file() else None
-    )
+    file, layer = split_layer(source)
+    for sidecar in (_layer_sidecar(file, layer), file.with_suffix(".qml")):
+        if sidecar.is_file():
+            return qml.remembered_style(sidecar.read_text("utf-8", "replace"))
+    return None
+
+
+def _layer_sidecar(file: Path, layer: str | None) -> Path:
+    """Return the style's file for one layer of several. The plugin looks for it too.
+
+    >>> _layer_sidecar(Path("survey.gpkg"), "Cells 1/2").name
+    'survey.gpkg.cells 1%2F2.qml'
+    """
+    return file.with_name(f"{file.name}.{quote((layer or file.stem).lower(), safe=' ')}.qml")
+
+
+def _put(text: str | None, sidecar: Path, staging: Staging) -> None:
+    """Write a style. Without one, an old one of ours goes, since its classes no longer fit."""
+    if text is not None:
+        staging.path_for(sidecar).write_text(text, encoding="utf-8")
+        return
+    staging.path_for(sidecar).unlink(missing_ok=True)
+    if _is_ours(sidecar):
+        staging.remove(sidecar)
+
+
+def _is_ours(sidecar: Path) -> bool:
+    return sidecar.is_file() and qml.MARK.encode() in sidecar.read_bytes()
 
 
 def _replaces_only_namesake(file: Path) -> bool:
@@ -67,14 +95,11 @@ def _replaces_only_namesake(file: Path) -> bool:
 
 
 def _style_text(
-    content: Any, style: Style, file: Path, staged: Path, declared: Mapping[str, Column]
+    content: Any, style: Style, file: Path, declared: Mapping[str, Column]
 ) -> str | None:
     if file.suffix.lower() == ".tif":
         return _raster_style(content, style)
     if not getattr(content, "active_geometry_name", None) or content.empty:
-        return None
-    # QGIS would apply the style to every layer of the file.
-    if file.suffix.lower() == ".gpkg" and len(spatial_layers(file) | spatial_layers(staged)) > 1:
         return None
     columns = content.columns.drop(content.active_geometry_name)
     aliases = _aliases(columns, style, declared)

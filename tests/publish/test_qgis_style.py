@@ -12,7 +12,7 @@ from geotools.core.surface import Surface
 from geotools.gis.staging import Staging
 from geotools.gis.writing import write
 from geotools.publish import colours
-from geotools.publish.classes import classify
+from geotools.publish.classes import classify_layer
 from geotools.publish.content import Style
 from geotools.publish.qgis_style import read_style, write_style
 from scripts.qgis_driver import Profile, qgis_is_installed
@@ -47,6 +47,8 @@ def test_qgis_draws_each_cell_in_the_colour_of_its_class(cells, awkward, tmp_pat
         "b.shp": (cells, Style(long, "")),
         "c.geojson": (cells, Style("kind", "")),
         "d.gpkg": (cells, Style("informed", "")),
+        "blank.gpkg": (cells, Style("share", "", blank_unless=("visits", "Not visited"))),
+        "blank.shp": (cells, Style("cv", "", "uncertainty", blank_unless=("informed", "Far"))),
         "e.tif": (cells, VISITS),
         "f.tif": (Surface({"other": -grid, "share": grid}, corner, cells.crs), Style("share", "")),
         "g.gpkg": (cells.set_geometry(cells.centroid), VISITS),
@@ -65,7 +67,7 @@ def test_qgis_draws_each_cell_in_the_colour_of_its_class(cells, awkward, tmp_pat
         ["python3", script, *cases, "marks.shp"], env=variables, cwd=tmp_path, check=True
     )
     for name, (_, style) in cases.items():
-        classes = classify(cells[style.column], style)
+        classes = classify_layer(cells, style)
         expected = [classes.colours[code] for code in classes.codes]
         if name.endswith(".tif"):
             expected[-1] = "#ffffff"
@@ -139,4 +141,17 @@ def test_our_own_style_is_renewed_and_never_left_on_another_layer(cells, tmp_pat
     save(cells, Style("cv", "Doubt"), tmp_path / "a.gpkg")
     assert "Doubt" in (tmp_path / "a.qml").read_text()
     save(cells, VISITS, tmp_path / "a.gpkg|layername=second")
+    assert not (tmp_path / "a.qml").exists()
+    assert read_style(tmp_path / "a.gpkg|layername=a").label == "Doubt"
+    assert read_style(tmp_path / "a.gpkg|layername=second") == VISITS
+
+
+def test_two_layers_of_one_run_and_one_file_each_keep_their_style(cells, tmp_path):
+    styles = {"one": VISITS, "two/2": Style("cv", "Doubt", withheld=("richness",))}
+    targets = {layer: Path(f"{tmp_path / 'a.gpkg'}|layername={layer}") for layer in styles}
+    with Staging() as staging:
+        for layer, style in styles.items():
+            write(cells, targets[layer], staging)
+            write_style(cells, style, targets[layer], staging)
+    assert {layer: read_style(target) for layer, target in targets.items()} == styles
     assert not (tmp_path / "a.qml").exists()

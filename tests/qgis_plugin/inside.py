@@ -1,22 +1,26 @@
 """What a user does in QGIS's window. The tests call these functions, which run inside QGIS."""
 
 import os
+import platform
 import site
 import sys
 import time
-from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
 import processing
 from processing.core.ProcessingResults import resultsList
+from processing.gui.AlgorithmDialog import AlgorithmDialog
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+from processing.gui.Postprocessing import handleAlgorithmResults
 from qgis import core, utils
-from qgis.PyQt.QtCore import QEventLoop, QTimer, QVariant
+from qgis.PyQt.QtCore import QDateTime, QEventLoop, QSize, QTimer, QVariant
+from qgis.PyQt.QtGui import QImage, QPainter
 from qgis.PyQt.QtWidgets import QApplication, QPushButton
 
 PROJECT = core.QgsProject.instance()
 REGISTRY = core.QgsApplication.processingRegistry()
+OLD_DIALOG, NEW_DIALOG = sys.modules[AlgorithmDialog.__module__], "processing.gui.algorithm_widget"
 
 
 def wait_until(condition, seconds=300):
@@ -182,10 +186,10 @@ def run_in_dialog(algorithm, parameters):
     return finish(dialog)
 
 
-def pick_columns(algorithm, parameters, key, names):
-    """Click some names in a column picker's menu; return all that it offered, and the value."""
+def pick(algorithm, parameters, key, names):
+    """Click some names in a box's menu; return all that it offered, and the value."""
     dialog = open_dialog(algorithm, parameters)
-    wrapper = dialog.mainWidget().wrappers[key]
+    wrapper = getattr(dialog, "panel", dialog.mainWidget()).wrappers[key]
     for name in names:
         wrapper.wrappedWidget().actions()[-1].trigger()
         menu = QApplication.activePopupWidget()
@@ -253,13 +257,6 @@ def package_folders():
     return [*site.getsitepackages(), site.getusersitepackages()]
 
 
-def pretend_python_is_too_old():
-    from geotools_eco import installer
-
-    installer.sys = SimpleNamespace(**vars(sys))
-    installer.sys.version_info = (3, 9)
-
-
 def remove_during_a_set_up():
     from geotools_eco import installer
 
@@ -267,14 +264,132 @@ def remove_during_a_set_up():
         processing.run("geotools:setup", {"ACTION": "remove"})
 
 
-def pip_wheel_name():
+def uv_version():
     from geotools_eco import downloads
 
-    return downloads.PIP_WHEEL
+    return downloads.UV_VERSION
 
 
-def fetch_pip(index, folder):
-    from geotools_eco import downloads
+def trust(certificate):
+    """Import an authority, as under Options, Authentication, Manage Certificates."""
+    manager = core.QgsApplication.authManager()
+    manager.storeCertAuthorities(core.QgsAuthCertUtils.certsFromFile(certificate))
+    manager.rebuildCaCertsCache()
+    manager.rebuildTrustedCaCertsCache()
 
-    with patch.dict(os.environ, PIP_INDEX_URL=index):
-        return downloads.fetch_pip(Path(folder), core.QgsProcessingFeedback())
+
+def set_up(parameters, variables, computer):
+    """Run the set-up with some variables changed, and perhaps as another system and processor."""
+    system, machine = computer or (platform.system(), platform.machine())
+    with (
+        patch.dict(os.environ, variables),
+        patch.multiple(platform, system=lambda: system, machine=lambda: machine),
+    ):
+        return processing.run("geotools:setup", parameters)
+
+
+def pretend_dialog_of(version):
+    """Move the dialog to its place in QGIS 4.2; from 4.4 on, its panel lists boxes by a method."""
+
+    class AlgorithmWidget(AlgorithmDialog):
+        opened = 0
+
+        def __init__(self, alg, in_place=False, parent=None):
+            super().__init__(alg, in_place, parent)
+            self.panel = super().mainWidget()
+            AlgorithmWidget.opened += 1
+
+        def mainWidget(self):
+            panel = super().mainWidget()
+            if version == "4.4" and "geotools_eco" in sys._getframe(1).f_globals["__name__"]:
+                return SimpleNamespace(wrappers=lambda: list(panel.wrappers.values()))
+            return panel
+
+    sys.modules[NEW_DIALOG] = SimpleNamespace(AlgorithmWidget=AlgorithmWidget)
+    sys.modules[OLD_DIALOG.__name__] = None
+
+
+def stop_pretending():
+    """Return how many dialogs the stand-in opened."""
+    sys.modules[OLD_DIALOG.__name__] = OLD_DIALOG
+    return sys.modules.pop(NEW_DIALOG).AlgorithmWidget.opened
+
+
+def load_result(path):
+    """Open a file as the end of a run does."""
+    from geotools_eco.loading import load
+
+    context = core.QgsProcessingContext()
+    context.setProject(PROJECT)
+    load(path, "Result", PROJECT, context)
+    handleAlgorithmResults(REGISTRY.algorithmById("geotools:setup"), context)
+
+
+def legend():
+    """Describe each group at the top of the legend: its layers, which are ticked, their classes."""
+    return {
+        group.name(): {
+            node.name(): {
+                "ticked": node.itemVisibilityChecked(),
+                "classes": [it.label() for it in node.layer().renderer().legendSymbolItems()],
+                "headings": {it.name(): it.alias() for it in node.layer().fields()},
+            }
+            for node in group.findLayers()
+        }
+        for group in PROJECT.layerTreeRoot().findGroups()
+    }
+
+
+def drawn(name, column, start=None, end=None):
+    """Draw a layer, perhaps between two days; return a column's values in the features drawn."""
+    [layer] = PROJECT.mapLayersByName(name)
+    values = set()
+
+    class Collector(core.QgsRenderedFeatureHandlerInterface):
+        def usedAttributes(self, layer, context):
+            return {column}
+
+        def handleRenderedFeature(self, feature, bounds, context):
+            values.add(feature[column])
+
+    settings, collector = core.QgsMapSettings(), Collector()
+    settings.setLayers([layer])
+    settings.setDestinationCrs(layer.crs())
+    settings.setExtent(layer.extent())
+    settings.setOutputSize(QSize(200, 200))
+    settings.addRenderedFeatureHandler(collector)
+    if start:
+        days = (QDateTime.fromString(day, "yyyy-MM-dd") for day in (start, end))
+        settings.setIsTemporal(True)
+        settings.setTemporalRange(core.QgsDateTimeRange(*days, True, False))
+    scope = core.QgsExpressionContextUtils.mapSettingsScope(settings)
+    settings.setExpressionContext(core.QgsExpressionContext([scope]))
+    image = QImage(settings.outputSize(), QImage.Format.Format_ARGB32)
+    painter = QPainter(image)
+    core.QgsMapRendererCustomPainterJob(settings, painter).renderSynchronously()
+    painter.end()
+    return sorted(values)
+
+
+def edit_during(layer_id, algorithm, parameters):
+    """Add and save features until a run has ended, and leave one unsaved as it ends."""
+    layer, names = PROJECT.mapLayer(layer_id), []
+    layer.startEditing()
+
+    def save_one_and_add_one():
+        if not layer.commitChanges(stopEditing=False):
+            raise RuntimeError(layer.commitErrors())
+        names.append(f"edit {len(names)}")
+        feature = core.QgsFeature(layer.fields())
+        feature["name"] = names[-1]
+        feature.setGeometry(core.QgsGeometry.fromWkt("POLYGON ((0 0, 1 0, 1 1, 0 0))"))
+        layer.addFeature(feature)
+
+    dialog = open_dialog(algorithm, parameters)
+    dialog.runButton().click()
+    feedback = dialog.feedback
+    wait_until(lambda: dialog.runButton().isEnabled() or save_one_and_add_one())
+    dialog.close()
+    save_one_and_add_one()
+    layer.commitChanges()
+    return names, feedback.textLog()

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import geotools
-from geotools.declare.tool import GROUPS
+from geotools.declare.tool import GROUPS, TOOLS
 
 BUILD = Path(__file__).parents[2] / "scripts" / "build_plugin.py"
 # The repository refuses an upload until the release steps have filled these in.
@@ -55,8 +55,11 @@ def test_metadata(plugin):
     assert (plugin / general["icon"]).exists()
 
 
-def test_each_group_has_its_own_icon(plugin):
-    assert {icon.stem for icon in (plugin / "icons").iterdir()} >= GROUPS.keys()
+def test_the_plugin_s_code_names_no_tool_and_no_group(plugin):
+    ours = {*GROUPS, *TOOLS, *(tool.function_name for tool in TOOLS.values())}
+    for module in plugin.glob("*.py"):
+        nodes = ast.walk(ast.parse(module.read_bytes()))
+        assert not ours & {node.value for node in nodes if isinstance(node, ast.Constant)}, module
 
 
 def test_the_plugin_is_python_3_9_and_imports_only_the_standard_library_and_qgis(plugin):

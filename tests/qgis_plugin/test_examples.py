@@ -149,5 +149,5 @@ def test_the_limburg_atlas_through_qgis_process(profile, data, tmp_path, command
 def test_the_sample_data_open_as_a_styled_map_with_its_pages(qgis):
     outcome = qgis.run_in_dialog("geotools:sample_data", {})
     top = qgis.project_layers()[0]
-    assert (top["name"], top["renderer"]) == ("Modelled moss richness", "RuleRenderer")
+    assert (top["source"], top["renderer"]) == (outcome["results"]["OUTPUT"], "RuleRenderer")
     assert {outcome["results"]["REPORT"], outcome["results"]["MAP"]} <= set(qgis.viewer_pages())

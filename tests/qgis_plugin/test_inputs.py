@@ -203,7 +203,7 @@ def test_a_spreadsheet_open_in_the_project_is_read_from_its_file(qgis, tmp_path)
     layer = qgis.add_layer(f"{book}|layername=two", "two")
     qgis.run("geotools:import_records", {"RECORDS": layer, "SUMMARY": summary})
     figures = json.loads(summary.read_bytes())
-    assert figures["parameters"]["records"] == f"{book}|layername=two"
+    assert figures["parameters"]["records"] == "book.xlsx|layername=two"
     assert figures["rows"]["used"] == 2
 
 
@@ -216,30 +216,27 @@ def test_lists_take_commas_as_on_the_command_line(qgis, sites, to_station, tmp_p
     }
     qgis.run("geotools:web_map", parameters)
     given = json.loads(parameters["SUMMARY"].read_bytes())["parameters"]
-    assert given["layers"] == [str(sites), str(to_station["TO"])]
+    assert given["layers"] == ["sites.gpkg", "station.gpkg"]
 
 
 def test_several_project_layers_go_under_their_own_names(qgis, sites, tmp_path):
     layer = qgis.add_layer(sites, "sites")
     boxes = {"LAYERS": [layer, qgis.add_memory_copy(layer, "Vijvers à Genk")], "REPORT": None}
     qgis.run_in_dialog("geotools:web_map", boxes | {"SUMMARY": tmp_path / "summary.json"})
-    first, second = json.loads((tmp_path / "summary.json").read_bytes())["parameters"]["layers"]
-    assert first == str(sites)
-    assert second.endswith("Vijvers à Genk.gpkg")
+    given = json.loads((tmp_path / "summary.json").read_bytes())["parameters"]
+    assert given["layers"] == ["sites.gpkg", "Vijvers à Genk.gpkg"]
 
 
 def test_a_column_is_picked_from_a_menu(qgis, sites):
     boxes = {"FEATURES": qgis.add_layer(sites, "sites")}
-    offered, value = qgis.pick_columns("geotools:landcover", boxes, "X_FIELD", ["fid", "step"])
+    offered, value = qgis.pick("geotools:landcover", boxes, "X_FIELD", ["fid", "step"])
     assert (offered, value) == (["Columns of “Features”", "fid", "step"], "step")
 
 
 def test_several_columns_are_picked_from_any_input(qgis, sites, samples):
     boxes = {"VISITS": samples / "moss_survey.csv", "CELLS": qgis.add_layer(sites, "sites")}
     clicks = ["latitude", "fid", "step", "fid"]
-    assert qgis.pick_columns("geotools:richness_map", boxes, "COVARIATES", clicks)[1] == (
-        "latitude, step"
-    )
+    assert qgis.pick("geotools:richness_map", boxes, "COVARIATES", clicks)[1] == ("latitude, step")
 
 
 def test_a_column_that_qgis_cannot_see_is_typed(qgis, tmp_path):

@@ -37,7 +37,7 @@ def grid(samples, tmp_path):
 
 @pytest.fixture
 def replace_make_grid(profile):
-    module = profile.plugin / "library" / "geotools" / "tools" / "make_grid.py"
+    module = profile.plugin / "library" / "geotools" / "records" / "tools" / "make_grid.py"
     original = module.read_bytes()
     yield module.write_text
     module.write_bytes(original)

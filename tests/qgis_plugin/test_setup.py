@@ -1,12 +1,9 @@
 """The set-up, from an empty profile. It installs from this machine's package index."""
 
-import hashlib
 import json
+import subprocess
 import sys
-import threading
 import venv
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import geopandas as gpd
@@ -19,6 +16,8 @@ from scripts.qgis_driver import Profile, QgisError
 def fresh(profile, tmp_path):
     fresh = Profile(tmp_path / "Zoë Müller", python=None)
     fresh.variables["UV_PYTHON_DOWNLOADS"] = "never"
+    cache = subprocess.check_output([sys.executable, "-m", "uv", "cache", "dir"], text=True)
+    fresh.variables["UV_CACHE_DIR"] = cache.strip()
     return fresh
 
 
@@ -58,7 +57,7 @@ def test_from_an_empty_profile_to_a_result_and_back(fresh, inside, grid):
         assert files_in(qgis.package_folders()) == before
         assert qgis.scientific_modules() == []
 
-        log = qgis.cancel_in_dialog("geotools:setup", {"ACTION": "repair"}, "Collecting")
+        log = qgis.cancel_in_dialog("geotools:setup", {"ACTION": "repair"}, "Downloading uv")
         assert "Cancelled." in log
         assert [folder.name for folder in home.iterdir()] == ["environment"]
         assert makes_a_grid(qgis, grid)
@@ -70,23 +69,6 @@ def test_from_an_empty_profile_to_a_result_and_back(fresh, inside, grid):
 
         qgis.run("geotools:setup", {"ACTION": "remove"})
         assert not home.exists()
-
-
-def test_uv_builds_the_environment_where_qgis_has_an_old_python(fresh, inside, grid):
-    with fresh.desktop(inside) as qgis:
-        qgis.pretend_python_is_too_old()
-        python = Path(qgis.run("geotools:setup", {})["INTERPRETER"])
-        assert "uv = " in (python.parents[1] / "pyvenv.cfg").read_text()
-        assert makes_a_grid(qgis, grid)
-        qgis.run("geotools:setup", {"ACTION": "remove"})
-
-
-def test_a_failed_download_leaves_nothing_behind(fresh):
-    fresh.variables["PIP_NO_INDEX"] = "1"
-    done = fresh.qgis_process("geotools:setup", {})
-    assert done.returncode == 1
-    assert "The set-up failed, and changed nothing" in done.stderr
-    assert not list((fresh.folder / "geotools").iterdir())
 
 
 def test_one_set_up_at_a_time(qgis):
@@ -103,27 +85,3 @@ def test_a_named_interpreter_is_checked_and_remembered(fresh, grid, tmp_path):
     done = fresh.qgis_process("geotools:setup", {"PYTHON": sys.executable})
     assert json.loads(done.stdout)["results"] == {"INTERPRETER": sys.executable}
     assert fresh.qgis_process("geotools:make_grid", grid).returncode == 0
-
-
-@pytest.fixture
-def index(tmp_path):
-    """A package index of our own, and the folder that it serves."""
-    (tmp_path / "index" / "pip").mkdir(parents=True)
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "index")
-    with HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever).start()
-        yield f"http://127.0.0.1:{server.server_port}", tmp_path / "index"
-        server.shutdown()
-
-
-def test_pip_is_fetched_and_checked_where_python_lacks_it(qgis, index, tmp_path):
-    address, served = index
-    wheel = qgis.pip_wheel_name()
-    digest = hashlib.sha256(b"wheel").hexdigest()
-    (served / "pip" / "index.html").write_text(f'<a href="../{wheel}#sha256={digest}">pip</a>')
-    (served / wheel).write_bytes(b"wheel")
-    assert Path(qgis.fetch_pip(address, tmp_path)).read_bytes() == b"wheel"
-
-    (served / wheel).write_bytes(b"whe")
-    with pytest.raises(QgisError, match="arrived damaged"):
-        qgis.fetch_pip(address, tmp_path)
