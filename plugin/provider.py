@@ -1,5 +1,7 @@
 """The Processing provider: one algorithm for each tool in the catalogue, and two to start with."""
 
+from typing import Any
+
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
@@ -28,6 +30,10 @@ class Provider(QgsProcessingProvider):
 
     def supportsNonFileBasedOutput(self) -> bool:
         return False
+
+    def isSupportedOutputValue(self, value: Any, parameter: Any, context: Any) -> tuple[bool, str]:
+        """Leave that to the library: QGIS would refuse ``survey.gpkg|layername=cells``."""
+        return True, ""
 
     def supportedOutputVectorLayerExtensions(self) -> list[str]:
         return ["gpkg", "geojson", "shp", "parquet", "csv", "xlsx", "tif"]

@@ -31,7 +31,6 @@ def apply_style(layer: QgsMapLayer, project: QgsProject) -> QgsLayerTreeNode | N
     group.addLayer(layer)
     parent.removeChildNode(node)
     for theme in themes:
-        # A copy has the aliases and the periods too.
         copy = layer.clone()
         copy.importNamedStyle(theme)
         copy.setName(_title(theme))

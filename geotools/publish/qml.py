@@ -22,10 +22,12 @@ _KEPT = ("column", "label", "ramp", "caution", "visit", "time", "withheld")
 _SYMBOLS = ("marker", "line", "fill")
 _MOST_BORDERED = 5000
 # The limits of a period that is written as 2023, 2023-09 or 2015-2019, in QGIS's expressions.
-_START = "make_date(left({0}, 4), if(length({0}) = 7, right({0}, 2), 1), 1)"
+# QGIS compares a plain date with a time as text, and then counts a period's first day twice.
+_START = "make_datetime(left({0}, 4), if(length({0}) = 7, right({0}, 2), 1), 1, 0, 0, 0)"
 _END = (
-    "if(length({0}) = 7, make_date(left({0}, 4) + right({0}, 2) // 12, "
-    "right({0}, 2) % 12 + 1, 1), make_date(right({0}, 4) + 1, 1, 1))"
+    "if(length({0}) = 7, "
+    "make_datetime(left({0}, 4) + right({0}, 2) // 12, right({0}, 2) % 12 + 1, 1, 0, 0, 0), "
+    "make_datetime(right({0}, 4) + 1, 1, 1, 0, 0, 0))"
 )
 
 
@@ -39,19 +41,12 @@ def vector_style(
     layer: pd.DataFrame, style: Style, stored: Mapping[str, str], aliases: Mapping[str, str]
 ) -> str:
     """Return a layer's style; ``stored`` has the columns' names in the file."""
-    root = _theme(layer, style, stored)
-    root.set("styleCategories", "Symbology|Fields|Temporal")
-    named = SubElement(root, "aliases")
-    for column, alias in aliases.items():
-        SubElement(named, "alias", field=stored[column], name=alias)
-    if style.time:
-        period = _field(stored[style.time])
-        limits = {"startExpression": _START.format(period), "endExpression": _END.format(period)}
-        SubElement(root, "temporal", limits, enabled="1", mode="4")
+    root = _theme(layer, style, stored, aliases)
     if style.themes:
         # QGIS passes over this element. The plugin makes a layer of each theme in it.
         SubElement(root, "geotools-themes").extend(
-            _theme(layer, replace(theme, time=style.time), stored) for theme in style.themes
+            _theme(layer, replace(theme, time=style.time), stored, aliases)
+            for theme in style.themes
         )
     as_stored = replace(
         style,
@@ -87,20 +82,29 @@ def _rules(layer: pd.DataFrame, style: Style, stored: Mapping[str, str], kind: s
     return rules
 
 
-def _theme(layer: pd.DataFrame, style: Style, stored: Mapping[str, str]) -> Element:
+def _theme(
+    layer: pd.DataFrame, style: Style, stored: Mapping[str, str], aliases: Mapping[str, str]
+) -> Element:
     """Return a style with a rule for each class.
 
     Rules, because a graduated style has no class for cells without a value, and no second column.
     """
     kind = _SYMBOLS[max(shapely.get_dimensions(layer.geometry.array).max(), 0)]
     rules, title = _rules(layer, style, stored, kind), style.label
+    root = Element(
+        "qgis", version="3.34.0", styleCategories="Symbology|Fields|Temporal", title=title
+    )
+    named = SubElement(root, "aliases")
+    for column, alias in aliases.items():
+        SubElement(named, "alias", field=stored[column], name=alias)
     if style.time:
+        period, last = _field(stored[style.time]), layer[style.time].dropna().astype("str").max()
+        limits = {"startExpression": _START.format(period), "endExpression": _END.format(period)}
+        SubElement(root, "temporal", limits, enabled="1", mode="4")
         # Without a time range QGIS would draw all periods on top of each other.
-        last = layer[style.time].dropna().astype("str").max()
-        shown = f"(@map_start_time IS NOT NULL OR {_field(stored[style.time])} = {_literal(last)})"
+        shown = f"(@map_start_time IS NOT NULL OR {period} = {_literal(last)})"
         rules = [rule._replace(condition=f"{rule.condition} AND {shown}") for rule in rules]
         title += f": {last}, or the Temporal Controller's period"
-    root = Element("qgis", version="3.34.0", styleCategories="Symbology", title=style.label)
     renderer = SubElement(root, "renderer-v2", type="RuleRenderer", symbollevels="1")
     everything = SubElement(renderer, "rules", key="all")
     # A rule that draws nothing gives the legend its title.

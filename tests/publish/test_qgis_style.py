@@ -48,7 +48,7 @@ def test_qgis_draws_each_cell_in_the_colour_of_its_class(cells, awkward, tmp_pat
         "c.geojson": (cells, Style("kind", "")),
         "d.gpkg": (cells, Style("informed", "")),
         "blank.gpkg": (cells, Style("share", "", blank_unless=("visits", "Not visited"))),
-        "blank.shp": (cells, Style("cv", "", "uncertainty", blank_unless=("informed", "Far"))),
+        "far.shp": (cells, Style("richness", "", "uncertainty", blank_unless=("informed", "Far"))),
         "e.tif": (cells, VISITS),
         "f.tif": (Surface({"other": -grid, "share": grid}, corner, cells.crs), Style("share", "")),
         "g.gpkg": (cells.set_geometry(cells.centroid), VISITS),

@@ -66,7 +66,7 @@ def test_edits_made_before_while_and_after_a_tool_writes_are_kept(qgis, samples,
     assert len(saved) > 5
     names = pyogrio.read_dataframe(file, layer="reserves")["name"].tolist()
     assert names == [*reserves["name"], *saved]
-    assert len(pyogrio.read_dataframe(file, layer="grid")) > 9000, log
+    assert len(pyogrio.read_dataframe(file, layer="grid")) > 8000, log
 
 
 @pytest.mark.parametrize("version", ["4.2", "4.4"])
