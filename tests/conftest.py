@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from geotools.doors.cli import main
+from tests.example_runs import example_runs  # noqa: F401
 
 settings.register_profile(
     "seeded",

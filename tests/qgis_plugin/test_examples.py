@@ -1,10 +1,8 @@
 """Every tool's example, run from its dialog, gives what the command gives."""
 
 import json
-import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -13,35 +11,9 @@ import pytest
 import rasterio
 
 from geotools.declare.tool import GROUPS, TOOLS
-from geotools.doors.cli import main
-from geotools.doors.samples import examples
 from geotools.gis.writing import EXTENSIONS
 from scripts.qgis_driver import algorithm_id, qgis_parameters
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory, samples):
-    folder = tmp_path_factory.mktemp("examples") / "Forêt de Soignes"
-    shutil.copytree(samples, folder / "sample_data")
-    (folder / "results").mkdir()
-    return folder
-
-
-def summary_of(example, folder):
-    return folder / example.options.get("summary", f"results/{examples().index(example)}.json")
-
-
-def make_inputs(example, folder):
-    for earlier in examples()[: examples().index(example)]:
-        if example.reads(earlier):
-            run_command(earlier, folder)
-
-
-def run_command(example, folder):
-    summary = summary_of(example, folder)
-    if not summary.exists():
-        make_inputs(example, folder)
-        assert main([*example.arguments(folder), "--summary", str(summary), "--quiet"]) == 0
+from tests.example_runs import EXAMPLES
 
 
 def as_picked(parameter, value):
@@ -74,26 +46,23 @@ def without_outputs(summary, outputs):
 
 
 def test_every_tool_has_an_example():
-    assert {example.tool for example in examples()} == set(TOOLS)
+    assert {example.tool for example in EXAMPLES} == set(TOOLS)
 
 
-@pytest.mark.parametrize("example", examples(), ids=lambda example: example.tool)
-def test_the_dialog_gives_the_commands_numbers(example, folder, qgis, tmp_path):
-    make_inputs(example, folder)
-    summary = summary_of(example, folder)
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.tool)
+def test_the_dialog_gives_the_commands_numbers(example, example_runs, qgis, tmp_path):
+    example_runs.make_inputs(example)
     parameters = {parameter.name: parameter for parameter in TOOLS[example.tool].parameters}
+    given, written = example.given(example_runs.folder), example_runs.outputs(example)
+    boxes = {name: as_picked(parameters[name], value) for name, value in given.items()}
     outputs = [name for name, parameter in parameters.items() if parameter.kind == "output"]
-    given = example.given(folder) | {"summary": str(summary)}
-    written = {name: Path(given[name]) for name in outputs if name in given}
-    boxes = dict.fromkeys(outputs)
-    boxes |= {name: as_picked(parameters[name], value) for name, value in given.items()}
-    boxes |= {name: tmp_path / path.name for name, path in written.items()}
+    boxes |= dict.fromkeys(outputs) | {name: tmp_path / it.name for name, it in written.items()}
 
     with ThreadPoolExecutor() as pool:
         algorithm = algorithm_id(example.tool)
         running = pool.submit(qgis.run_in_dialog, algorithm, qgis_parameters(boxes))
-        run_command(example, folder)
-    outcome = running.result()
+        example_runs.run(example)
+    outcome, summary = running.result(), written["summary"]
 
     assert outcome["results"].keys() == qgis_parameters(written).keys(), outcome["log"]
     # The summary lists every parameter, so this also shows that the dialog has the same defaults.
