@@ -1,7 +1,8 @@
 """Every tool's example, run once by the command for all the tests that need its results.
 
 The inputs are the sample data with a person planted in them: in the folder's name, as the
-observer, in a column of remarks, and in the names of the files that private options take.
+observer, in a column of remarks, in the videos' paths, and in the names of the files that private
+options take.
 """
 
 import fcntl
@@ -115,4 +116,6 @@ def _plant(samples, folder, home):
 
 def _with_person(table, remark):
     observers = {name: NAME + table[name] for name in table if _OBSERVERS.fullmatch(name)}
-    return table.assign(**observers, remarks=remark)
+    # Detectors name each video by its full path.
+    videos = {"video": f"/Users/{FOLDER}/" + table["video"] + ".mp4"} if "video" in table else {}
+    return table.assign(**observers, **videos, remarks=remark)

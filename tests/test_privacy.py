@@ -51,7 +51,7 @@ def test_no_report_summary_style_or_map_holds_a_home_a_name_or_a_path(example, e
                 texts[file.name] = file.read_text(encoding="utf-8")
     assert len(texts) >= 3
     found = {name: leaks(text, example_runs) for name, text in texts.items()}
-    assert {name: places for name, places in found.items() if places} == {}
+    assert not any(found.values()), [f"{name}: {it}" for name, it in found.items() if it]
 
     takes_home = {name for name, value in example.options.items() if value.endswith(HOME_FILE)}
     assert takes_home <= {p.name for p in TOOLS[example.tool].parameters if p.private}
