@@ -7,17 +7,17 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import average_precision_score
 
 import geotools
 from benchmarks.harness import record
 from benchmarks.invasives_lattice import lattice_invasion
-from geotools.invasives.backtest import mornings
+from geotools.invasives.backtest import History, morning_hives, replay
 from geotools.invasives.globe import metres_per_degree
-from geotools.invasives.metrics import METRICS, PROBABILITY_CLASSES, Ranking, calibration
-from geotools.invasives.read.scheme import Scheme
+from geotools.invasives.metrics import PROBABILITY_CLASSES, calibration
 from geotools.invasives.read.sightings import read_sightings
-from geotools.invasives.season import PAPER_VARIANCE
-from geotools.invasives.sightings import CONFIRMED, Settings, as_days
+from geotools.invasives.season import PAPER_VARIANCE, paper_season
+from geotools.invasives.sightings import Settings, as_days
 from geotools.invasives.simulation import sightings_on, simulate_invasion
 from geotools.invasives.spec import SightingInput
 
@@ -46,50 +46,44 @@ def invasions_of(scenario):
 
 
 def as_sightings(invasion):
-    return read_sightings(SightingInput(reports=invasion), Scheme()).sightings
+    return read_sightings(SightingInput(reports=invasion)).sightings
 
 
-def raw_densities(model, today, scores):
+def raw_densities(hives, today):
     """Return the paper's sum with neither density divided by its peak: per month and square degree.
 
     It depends on those units, but is the letter of the paper, so it is a baseline too.
     """
-    hives = model.hives
     if not len(hives.degrees):
         return np.zeros(len(today))
     variance = hives.variance / metres_per_degree(hives.degrees) ** 2
     peak = 1 / (2 * np.pi * np.sqrt(variance.prod(axis=1)))
     metres, hive = hives.nearest(today)
-    season = scores.season / np.sqrt(2 * np.pi * PAPER_VARIANCE)
-    return (0.4 * season + 0.6 * scores.location * peak[hive]) * (metres <= model.settings.radius)
+    season = paper_season(today.seen)
+    location = hives.indices(today, season)[0] * peak[hive]
+    season = season / np.sqrt(2 * np.pi * PAPER_VARIANCE)
+    return (0.4 * season + 0.6 * location) * (metres <= hives.settings.radius)
 
 
 def replayed(invasion):
     """Return each score's average precision, and the probability's calibration table."""
-    sightings = as_sightings(invasion)
-    days = []
-    for model, today in mornings(sightings, Settings("paper")):
-        scores = model.score(today)
-        columns = {
-            "paper": scores.credibility,
-            "paper_raw_densities": raw_densities(model, today, scores),
-            "nearest_confirmed": -scores.confirmed_metres,
-            "probability": scores.probability,
-        }
-        days.append(pd.DataFrame(columns, index=today.key))
-    scored = pd.concat(days)
-    checked = sightings[sightings.rows_of(scored.index.to_numpy())]
-    real = checked.verdict == CONFIRMED
-    metrics = {name: Ranking.by(score.to_numpy(), real).metrics() for name, score in scored.items()}
-    precision = pd.DataFrame(metrics, METRICS).loc["average_precision"]
-    return precision, calibration(scored["probability"].to_numpy(), real, checked.arrived)
+    history = History(as_sightings(invasion), Settings("paper"))
+    scored = replay(history)
+    mornings = zip(morning_hives(history, ["paper"], None, 1), history.todays, strict=True)
+    raw = [raw_densities(hives, history.checked[rows]) for (hives,), rows in mornings]
+    scores = scored[["paper", "nearest_confirmed", "probability"]].assign(
+        paper_raw_densities=np.concatenate(raw)
+    )
+    precision = scores.apply(lambda score: average_precision_score(scored["confirmed"], score))
+    shown = scored.loc[scored["calibrated"], ["probability", "confirmed", "day"]]
+    return precision, calibration(*(column.to_numpy() for _, column in shown.items()))
 
 
 def waiting(invasion):
     """Return the calibration table of the sightings unchecked in the last mid-September."""
     last_year = invasion.loc[invasion["real"], "detection_date"].max().year
     today = sightings_on(invasion, pd.Timestamp(last_year, 9, 15))
-    table = geotools.credibility(reports=today, clusters=0).table
+    table = geotools.credibility(reports=today, clusters=0).table.dropna(subset="probability")
     unchecked = table.merge(invasion[["id", "real"]]).query("status == 'unverified'")
     days = as_days(unchecked["submission_date"])
     return calibration(unchecked["probability"].to_numpy(), unchecked["real"].to_numpy(), days)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from geotools.core.checks import Check
+from geotools.invasives.learner import FEWEST_VERDICTS
 from geotools.invasives.model import Model
 from geotools.invasives.sightings import UNCHECKED, Sightings
 
@@ -12,17 +13,17 @@ _STRAY_METRES = 500_000
 
 
 def verdict_check(model: Model) -> Check:
-    evidence = model.learner.evidence
-    confirmed, rejected = len(evidence.confirmed), len(evidence.rejected)
+    confirmed, rejected = model.verdicts
     if not model.has_verdicts:
         message = (
             "There are no verdicts yet, so the probability is empty and the ranking falls back "
-            "on the credibility index of Shi (2022). Check some reports, and update the model."
+            "on the credibility index. Check some reports, and update the model."
         )
-    elif not rejected:
+    elif not model.is_calibrated:
         message = (
-            "No report has been rejected, so the probabilities are likely too high. Trust only "
-            "their order, and record the mistaken reports as well as the finds."
+            f"With {confirmed:,} confirmed and {rejected:,} rejected, only the order is known, and "
+            f"the probability is empty. It needs {FEWEST_VERDICTS} of each, so record the mistaken "
+            "reports as well as the finds."
         )
     elif min(confirmed, rejected) < _ENOUGH:
         scarce = f"{confirmed} confirmed" if confirmed < rejected else f"{rejected} rejected"

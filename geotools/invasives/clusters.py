@@ -1,11 +1,13 @@
 """The centres of uncertain hives: k-means, with the number of clusters chosen at the elbow."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy.cluster.vq import kmeans, kmeans2, vq
+from threadpoolctl import threadpool_limits
 
-from geotools.invasives.globe import Array, in_degrees
+from geotools.core.earth import geographic
+from geotools.invasives.globe import Array
 from geotools.invasives.sightings import REJECTED, Settings, Sightings, drawn_at, sample_weight
 
 _ELBOW_LIMIT = 8
@@ -23,7 +25,11 @@ class Clusters:
 
 
 def find_clusters(
-    sightings: Sightings, settings: Settings, count: int | None, seed: int
+    sightings: Sightings,
+    settings: Settings,
+    count: int | None,
+    seed: int,
+    elbow_starts: int = _STARTS,
 ) -> Clusters:
     """Cluster the sightings that are not rejected: in degrees for the paper, else in metres.
 
@@ -40,23 +46,19 @@ def find_clusters(
         return Clusters(np.empty((0, 2)), np.empty(0))
     count = count and min(count, places)
     tried = range(1, min(_ELBOW_LIMIT, places) + 1)
-    fits = {k: _best_centres(sample, k, seed) for k in {*tried, count or 1}}
-    inertia = weight * np.array([_inertia(sample, fits[k]) for k in tried])
-    centres = kmeans(points, fits[count or elbow(inertia)], thresh=0)[0]
-    degrees = centres[:, ::-1] if paper else in_degrees(centres)
-    return Clusters(degrees[np.lexsort(degrees.T)], inertia)
+    # Slow to import, and an update needs no clusters.
+    from sklearn.cluster import KMeans
 
-
-def _best_centres(points: Array, count: int, seed: int) -> Array:
-    rng = np.random.default_rng(seed)
-    # The first function places the centres by k-means++; only the second runs until they rest.
-    starts = (kmeans2(points, count, iter=1, minit="++", rng=rng)[0] for _ in range(_STARTS))
-    fits = (kmeans(points, start, thresh=0)[0] for start in starts)
-    return min(fits, key=lambda centres: _inertia(points, centres))
-
-
-def _inertia(points: Array, centres: Array) -> float:
-    return np.sum(vq(points, centres)[1] ** 2)
+    means = partial(KMeans, tol=0, random_state=seed % 2**32)
+    # Several threads would add up the centres in an order of their own.
+    with threadpool_limits(1):
+        inertia = [means(k, n_init=elbow_starts).fit(sample).inertia_ for k in tried]
+        count = count or elbow(np.array(inertia))
+        centres = means(count, n_init=_STARTS).fit(sample).cluster_centers_
+        if weight > 1:
+            centres = means(count, init=centres, n_init=1).fit(points).cluster_centers_
+    degrees = centres[:, ::-1] if paper else np.column_stack(geographic(centres))
+    return Clusters(degrees[np.lexsort(degrees.T)], weight * np.array(inertia))
 
 
 def elbow(inertia: Array) -> int:

@@ -7,33 +7,12 @@ than the way over the ground at 30 km, and 0.1% shorter at 1,000 km.
 import numpy as np
 from numpy.typing import NDArray
 
+from geotools.core.earth import ELLIPSOID
+
 Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-_EQUATORIAL_RADIUS = 6_378_137.0
-_ECCENTRICITY_SQUARED = 0.00669437999014
 _MEAN_RADIUS = 6_371_008.8
-
-
-def in_space(degrees: Array) -> Array:
-    """Return rows of longitude and latitude as rows of x, y and z in metres."""
-    longitude, latitude = np.radians(degrees.T)
-    sine = np.sin(latitude)
-    normal = _EQUATORIAL_RADIUS / np.sqrt(1 - _ECCENTRICITY_SQUARED * sine**2)
-    across = normal * np.cos(latitude)
-    up = normal * (1 - _ECCENTRICITY_SQUARED) * sine
-    return np.column_stack([across * np.cos(longitude), across * np.sin(longitude), up])
-
-
-def in_degrees(points: Array) -> Array:
-    """Return the longitude and latitude of the ground above each point.
-
-    >>> in_degrees(0.99 * in_space(np.array([[179.0, -41.0]]))).round(6)
-    array([[179., -41.]])
-    """
-    x, y, z = points.T
-    latitude = np.arctan2(z, (1 - _ECCENTRICITY_SQUARED) * np.hypot(x, y))
-    return np.degrees(np.column_stack([np.arctan2(y, x), latitude]))
 
 
 def offsets(degrees: Array, origins: Array) -> Array:
@@ -49,10 +28,10 @@ def offsets(degrees: Array, origins: Array) -> Array:
 def metres_per_degree(degrees: Array) -> Array:
     """Return the length of a degree eastward and northward at each place."""
     latitude = np.radians(degrees[:, 1])
-    squash = 1 - _ECCENTRICITY_SQUARED * np.sin(latitude) ** 2
+    squash = 1 - ELLIPSOID.es * np.sin(latitude) ** 2
     east = np.cos(latitude) / np.sqrt(squash)
-    north = (1 - _ECCENTRICITY_SQUARED) / squash**1.5
-    return np.radians(_EQUATORIAL_RADIUS) * np.column_stack([east, north])
+    north = (1 - ELLIPSOID.es) / squash**1.5
+    return np.radians(ELLIPSOID.a) * np.column_stack([east, north])
 
 
 def over_ground(chord: Array) -> Array:

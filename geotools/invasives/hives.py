@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from geotools.invasives.globe import Array, Mask, in_space, metres_per_degree, offsets
+from geotools.core.earth import geocentric
+from geotools.invasives.globe import Array, Mask, metres_per_degree, offsets
 from geotools.invasives.moments import Moments, moments_within
 from geotools.invasives.nearest import nearest
 from geotools.invasives.sightings import CONFIRMED, REJECTED, Settings, Sightings
@@ -14,6 +15,7 @@ from geotools.invasives.sightings import CONFIRMED, REJECTED, Settings, Sighting
 _FEWEST_SIGHTINGS = 3
 # Sightings whose spread is less than this share of the radius come from one garden, not a range.
 _NARROWEST = 0.01
+_SEASON_WEIGHT = 0.4
 UNCERTAIN = -1
 
 
@@ -74,18 +76,23 @@ class Hives:
         metres, hive = nearest(self._space, sightings.space, 1)
         return metres[:, 0], hive[:, 0]
 
-    def location_score(self, sightings: Sightings) -> tuple[Array, Mask]:
-        """Return the nearest hive's density as a share of its peak, and whether it is in reach."""
+    def indices(self, sightings: Sightings, season: Array) -> tuple[Array, Array]:
+        """Return the location score and, given the season score, the credibility index.
+
+        The former is the nearest hive's density as a share of its peak. Both are 0 out of reach.
+        """
         if not len(self.degrees):
-            return np.zeros(len(sightings)), np.zeros(len(sightings), dtype=bool)
+            return np.zeros(len(sightings)), np.zeros(len(sightings))
         distance, hive = self.nearest(sightings)
         apart = offsets(sightings.degrees, self.degrees[hive]) * self._scale[hive]
         in_reach = distance <= self.settings.radius
-        return np.exp(-0.5 * (apart**2 / self.variance[hive]).sum(axis=1)) * in_reach, in_reach
+        location = np.exp(-0.5 * (apart**2 / self.variance[hive]).sum(axis=1)) * in_reach
+        combined = _SEASON_WEIGHT * season + (1 - _SEASON_WEIGHT) * location
+        return location, np.where(np.isnan(season), location, combined) * in_reach
 
     @cached_property
     def _space(self) -> Array:
-        return in_space(self.degrees)
+        return geocentric(*self.degrees.T)
 
     @cached_property
     def _scale(self) -> Array:

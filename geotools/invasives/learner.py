@@ -32,6 +32,8 @@ _MOST_FINDS, _MOST_MISTAKES = 1_024, 2_048
 _FOLDS = 10
 _RECENT_DAYS = 90
 _DOUBT_FINDS = 10
+# With fewer verdicts of either kind, the chances can be wrong many times over.
+FEWEST_VERDICTS = 10
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ class Learner:
                 self._by_fold[fold] = self._hindsight_without(fold)
             logit[folds == fold] = terms[folds == fold] @ self._by_fold[fold]
         finds = len(self.evidence.confirmed) - self.evidence.pools[FINDS].includes(sightings)
-        return expit(_tempered(logit, finds))
+        return expit(tempered(logit, finds))
 
     @cached_property
     def foresight(self) -> Array:
@@ -124,17 +126,22 @@ class Learner:
         return np.where(np.isnan(arrived), 1, share)
 
 
+def example_weights(finds: int, mistakes: int) -> tuple[int, int]:
+    """Return how many of so many finds, and of so many mistakes, each example stands for."""
+    return sample_weight(finds, _MOST_FINDS), sample_weight(mistakes, _MOST_MISTAKES)
+
+
 def _examples(evidence: Evidence) -> tuple[Sightings, float]:
     """Return a sample of the checked sightings, and the log odds by which it favours confirmed."""
     confirmed, rejected = evidence.confirmed, evidence.rejected
-    confirmed_weight = sample_weight(len(confirmed), _MOST_FINDS)
-    rejected_weight = evidence.pools[MISTAKES].weight * sample_weight(len(rejected), _MOST_MISTAKES)
+    pool_weight = evidence.pools[MISTAKES].weight
+    confirmed_weight, rejected_weight = example_weights(len(confirmed), len(rejected))
     finds = confirmed[drawn_at(confirmed.key, confirmed_weight)]
-    mistakes = rejected[drawn_at(rejected.key, rejected_weight)]
-    return finds + mistakes, float(np.log(rejected_weight / confirmed_weight))
+    mistakes = rejected[drawn_at(rejected.key, pool_weight * rejected_weight)]
+    return finds + mistakes, float(np.log(pool_weight * rejected_weight / confirmed_weight))
 
 
-def _tempered(logit: Array, finds: NDArray[np.intp]) -> Array:
+def tempered(logit: Array, finds: NDArray[np.intp]) -> Array:
     """Draw odds above evens back towards them while finds are few.
 
     A few finds come from fewer nests, and one lucky nest passes for a species that is often seen.

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.special import betaincinv, stdtrit
 
 from geotools.invasives.globe import Array, Mask
 
 METRICS = ("auc", "average_precision", "top50")
 _TOP = 50
-_RESAMPLES = 1_000
+_RESAMPLES, _BATCH = 1_000, 50
 _FEWEST_PERIODS = 10
 _LONGEST_PERIOD = 30
 PROBABILITY_CLASSES = (0.003, 0.01, 0.03, 0.1, 0.3, 0.6)
@@ -33,25 +34,41 @@ class Ranking:
         place = np.searchsorted(levels, -score) + np.searchsorted(levels, -score, side="right")
         return cls(place, confirmed)
 
-    def finds_against_checks(self, weights: Array | None = None) -> tuple[Array, Array]:
+    def finds_against_checks(self) -> tuple[Array, Array]:
         """Return the sightings checked and the finds made, from none to the end of each class."""
-        found = self.confirmed if weights is None else self.confirmed * weights
-        checks, finds = np.bincount(self.place, weights), np.bincount(self.place, found)
+        checks, finds = np.bincount(self.place), np.bincount(self.place, self.confirmed)
         return np.r_[0, np.cumsum(checks)], np.r_[0, np.cumsum(finds)]
 
-    def metrics(self, weights: np.ndarray | None = None) -> Array:
-        """Return the ``METRICS``; NaN unless there are both confirmed and rejected sightings.
+    def metrics(self) -> Array:
+        """Return the ``METRICS``, for sightings of which some are confirmed and some rejected.
 
         >>> Ranking.by(np.array([3.0, 2.0, 1.0]), np.array([True, False, True])).metrics().round(2)
         array([0.5 , 0.83, 2.  ])
         """
-        checks, finds = self.finds_against_checks(weights)
+        from sklearn.metrics import average_precision_score, roc_auc_score
+
+        scored = self.confirmed, -self.place
+        top = np.interp(_TOP, *self.finds_against_checks())
+        return np.array([roc_auc_score(*scored), average_precision_score(*scored), top])
+
+    def resampled(self, block: NDArray[np.intp], draws: NDArray) -> Array:
+        """Return the ``METRICS`` for each row of ``draws``, which counts the copies of each block.
+
+        They are NaN without both verdicts. scikit-learn would take a call for each resample.
+        """
+        cells = self.place, block
+        checks, finds = (
+            np.cumsum(csr_array((counted, cells)) @ draws.T, axis=0).T
+            for counted in (np.ones(len(block)), self.confirmed.astype(float))
+        )
+        checks, finds = (np.c_[np.zeros(len(draws)), sums] for sums in (checks, finds))
         mistakes = checks - finds
-        if not finds[-1] or not mistakes[-1]:
-            return np.full(len(METRICS), np.nan)
-        auc = np.trapezoid(finds, mistakes) / (finds[-1] * mistakes[-1])
-        precision = np.diff(finds) @ (finds[1:] / np.maximum(checks[1:], 1)) / finds[-1]
-        return np.array([auc, precision, np.interp(_TOP, checks, finds)])
+        with np.errstate(invalid="ignore"):
+            auc = np.trapezoid(finds, mistakes) / (finds[:, -1] * mistakes[:, -1])
+            shares = finds[:, 1:] / np.maximum(checks[:, 1:], 1)
+            precision = np.vecdot(np.diff(finds), shares) / finds[:, -1]
+        top = [np.interp(_TOP, *curve) for curve in zip(checks, finds, strict=True)]
+        return np.column_stack([auc, precision, top])
 
 
 def spans_many_weeks(days: Array) -> bool:
@@ -67,11 +84,34 @@ def resampled_metrics(rankings: list[Ranking], days: Array, seed: int) -> Array:
     weeks = np.unique(days // 7, return_inverse=True)[1]
     block = weeks if spans_many_weeks(days) else np.arange(len(days))
     rng, count = np.random.default_rng(seed), block.max() + 1
-    draws = (
-        np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(_RESAMPLES)
-    )
-    samples = np.array([[ranking.metrics(draw[block]) for ranking in rankings] for draw in draws])
+    batches = []
+    for _ in range(_RESAMPLES // _BATCH):
+        picks = rng.integers(count, size=(_BATCH, count))
+        draws = np.array([np.bincount(pick, minlength=count) for pick in picks])
+        batches.append(np.stack([ranking.resampled(block, draws) for ranking in rankings], axis=1))
+    samples = np.concatenate(batches)
     return samples[~np.isnan(samples).any(axis=(1, 2))]
+
+
+def compare_scores(
+    rankings: dict[str, Ranking], days: Array, seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return each score's metrics with 95% intervals, and the probability's gain on the others."""
+    names, own = list(rankings), list(rankings).index("probability")
+    estimates = np.array([ranking.metrics() for ranking in rankings.values()])
+    samples = resampled_metrics(list(rankings.values()), days, seed)
+    gains = _with_intervals(names, estimates[own] - estimates, samples[:, [own]] - samples)
+    return _with_intervals(names, estimates, samples), gains.drop(own).reset_index(drop=True)
+
+
+def _with_intervals(scores: list[str], estimates: Array, samples: Array) -> pd.DataFrame:
+    lower, upper = np.quantile(samples, [0.025, 0.975], axis=0)
+    columns = {
+        metric + suffix: values[:, position]
+        for position, metric in enumerate(METRICS)
+        for suffix, values in (("", estimates), ("_lower", lower), ("_upper", upper))
+    }
+    return pd.DataFrame({"score": scores, **columns})
 
 
 def calibration(probability: Array, confirmed: Mask, days: Array) -> pd.DataFrame:
@@ -79,6 +119,9 @@ def calibration(probability: Array, confirmed: Mask, days: Array) -> pd.DataFram
 
     The interval is Jeffreys', for the number of independent sightings that the class is worth.
     """
+    if not len(days):
+        columns = ["reports", "confirmed", "predicted", "observed", "lower", "upper"]
+        return pd.DataFrame(columns=columns, dtype=float)
     length = min(_LONGEST_PERIOD, np.ptp(days) // _FEWEST_PERIODS + 1)
     sightings = pd.DataFrame({"chance": probability, "real": confirmed, "period": days // length})
     classes = sightings.groupby(np.digitize(probability, PROBABILITY_CLASSES))

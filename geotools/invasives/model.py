@@ -8,20 +8,22 @@ from numpy.typing import NDArray
 
 from geotools.invasives.globe import Array, Mask, over_ground
 from geotools.invasives.hives import Hives
-from geotools.invasives.learner import Learner
+from geotools.invasives.learner import FEWEST_VERDICTS, Learner
 from geotools.invasives.nearest import nearest_others
 from geotools.invasives.pools import FINDS, MISTAKES, STEPS_PER_RADIUS, Neighbours
-from geotools.invasives.season import paper_season
+from geotools.invasives.season import season_score
 from geotools.invasives.sightings import Settings, Sightings
 
-_SEASON_WEIGHT = 0.4
 # A sighting is among mistakes if so many lie within this share of the radius, and a year.
 MANY_MISTAKES, MISTAKE_REACH = 3, 1 / 3
 _BLOCK = 50_000
 
 
 class Scores(NamedTuple):
-    """What a model says of some sightings. ``confirmed_metres`` is to the nearest other find."""
+    """What a model says of some sightings. ``confirmed_metres`` is to the nearest other find.
+
+    Unless the model ``is_calibrated``, only the order of ``probability`` may be shown.
+    """
 
     season: Array
     location: Array
@@ -60,10 +62,18 @@ class Model:
     def has_verdicts(self) -> bool:
         return len(self.learner.examples) > 0
 
+    @property
+    def verdicts(self) -> tuple[int, int]:
+        """The numbers of confirmed and of rejected sightings that the model learns from."""
+        mistakes = self.learner.evidence.pools[MISTAKES]
+        return len(self.learner.evidence.confirmed), mistakes.weight * len(mistakes.sightings)
+
+    @property
+    def is_calibrated(self) -> bool:
+        return min(self.verdicts) >= FEWEST_VERDICTS
+
     def season_score(self, days: Array) -> Array:
-        if self.settings.method == "paper":
-            return paper_season(days)
-        return self.learner.evidence.season.score(days)
+        return season_score(self.settings, self.learner.evidence.season, days)
 
     def score(self, sightings: Sightings) -> Scores:
         """Score sightings that are in the model, or unchecked ones that are not."""
@@ -77,9 +87,7 @@ class Model:
     def _score_block(self, sightings: Sightings) -> Scores:
         evidence, finds = self.learner.evidence, self.learner.evidence.pools[FINDS]
         season = self.season_score(sightings.seen)
-        location, in_reach = self.hives.location_score(sightings)
-        combined = _SEASON_WEIGHT * season + (1 - _SEASON_WEIGHT) * location
-        credibility = np.where(np.isnan(season), location, combined) * in_reach
+        location, credibility = self.hives.indices(sightings, season)
         chord, _ = nearest_others(
             finds.sightings.space, sightings.space, finds.includes(sightings), 1
         )

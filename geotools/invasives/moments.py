@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from geotools.invasives.globe import Array, Mask, in_space, offsets
+from geotools.core.earth import geocentric
+from geotools.invasives.globe import Array, Mask, offsets
 
-_FEW_PAIRS = 60_000
+_FEW_PAIRS = 250_000
 _FEW_CENTRES = 32
 _SHORT_DEGREE_OF_LATITUDE = 100_000.0
 
@@ -67,7 +68,7 @@ def moments_within(centres: Array, degrees: Array, counted: Mask, radius: float)
 
 
 def _with_space(degrees: Array) -> Array:
-    return np.hstack([degrees, in_space(degrees)])
+    return np.hstack([degrees, geocentric(*degrees.T)])
 
 
 def _divide(centres: Array, places: Array, radius: float) -> Moments:

@@ -80,7 +80,7 @@ class Pool:
         if kind is not ALL:
             fitting &= sightings.verdict == kind.verdict
         count = int(np.count_nonzero(fitting))
-        weight = 1 if kind is FINDS else sample_weight(count, _MOST_OTHERS)
+        weight = 1 if kind is FINDS else pool_weight(count)
         drawn = sightings[fitting & drawn_at(sightings.key, weight)]
         return cls(kind, settings, drawn[np.argsort(_known(kind, drawn))], weight, middle_day)
 
@@ -142,6 +142,11 @@ class Pool:
         distances, rows = found
         gap = np.abs(np.append(self._own[:, -1], 0).take(rows, mode="clip") - targets[:, -1:])
         return Neighbours(np.maximum(distances**2 - gap**2, 0), gap / self.kind.steps_per_year)
+
+
+def pool_weight(count: int) -> int:
+    """Return how many sightings each stands for, in a pool other than that of the finds."""
+    return sample_weight(count, _MOST_OTHERS)
 
 
 def _days(kind: Kind, sightings: Sightings) -> Array:

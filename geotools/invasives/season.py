@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import comb
 
 from geotools.invasives.globe import Array, Mask
-from geotools.invasives.sightings import as_dates
+from geotools.invasives.sightings import Settings, as_dates
 
 _PAPER_MEAN, PAPER_VARIANCE = 8, 3.034234
 _YEAR = 365.2425
@@ -67,6 +67,11 @@ class Season:
     def _through_year(self) -> Array:
         counts = np.bincount(_day_of_year(self.days[~np.isnan(self.days)]), minlength=len(_WAVES))
         return _density(_WAVES, counts @ _WAVES, counts.sum())
+
+
+def season_score(settings: Settings, learned: Season, days: Array) -> Array:
+    """Return the score of each day under the season that the method takes."""
+    return paper_season(days) if settings.method == "paper" else learned.score(days)
 
 
 def _density(waves: NDArray, sums: NDArray, finds: NDArray) -> Array:

@@ -28,8 +28,8 @@ def points_layer(frame: pd.DataFrame) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(frame, geometry=points, crs=WGS84)
 
 
-def hive_layer(hives: Hives, ids: pd.Series) -> gpd.GeoDataFrame:
-    """Return a point for each hive: the uncertain ones, then the confirmed by id."""
+def hive_table(hives: Hives, ids: pd.Series) -> pd.DataFrame:
+    """Return a row for each hive: the uncertain ones, then the confirmed by id."""
     in_degrees = hives.variance / metres_per_degree(hives.degrees) ** 2
     frame = pd.DataFrame(
         {
@@ -44,9 +44,8 @@ def hive_layer(hives: Hives, ids: pd.Series) -> gpd.GeoDataFrame:
             "east_sd": np.sqrt(hives.variance[:, 0]),
             "pooled": hives.pooled,
         }
-    ).sort_values("report_id", na_position="first", kind="stable", ignore_index=True)
-    frame.insert(0, "hive", frame.index + 1)
-    return points_layer(frame)
+    )
+    return frame.sort_values("report_id", na_position="first", kind="stable")
 
 
 def circles(hives: gpd.GeoDataFrame, radius: float) -> gpd.GeoDataFrame:
@@ -61,30 +60,38 @@ def ellipses(hives: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     return _ovals(hives, east, north)
 
 
-def score_surface(model: Model, day: float, cell_size: float | None) -> Surface:
-    """Return the scores of a new sighting on a day, at each pixel around the sightings."""
-    radius = model.settings.radius
-    places = gpd.GeoSeries(shapely.points(_outermost(model.sightings.degrees)), crs=WGS84)
+def score_surface(models: dict[str, Model], day: float, cell_size: float | None) -> Surface:
+    """Return the scores of a new sighting on a day, at each pixel around the sightings.
+
+    With several species, each band's name ends in that of its species.
+    """
+    radius = next(iter(models.values())).settings.radius
+    seen = np.vstack([model.sightings.degrees for model in models.values()])
+    places = gpd.GeoSeries(shapely.points(_outermost(seen)), crs=WGS84)
     crs = ground_crs(places)
     to_ground = Transformer.from_crs(WGS84, crs, always_xy=True)
-    x, y = to_ground.transform(*model.sightings.degrees.T)
+    x, y = to_ground.transform(*seen.T)
     width, height = np.ptp(x) + 2 * radius, np.ptp(y) + 2 * radius
-    size = cell_size or max(radius / STEPS_PER_RADIUS, np.sqrt(width * height / _USUAL_PIXELS))
-    if not width * height / size**2 <= _MOST_PIXELS:
+    area = width * height * len(models)
+    size = cell_size or max(radius / STEPS_PER_RADIUS, np.sqrt(area / _USUAL_PIXELS))
+    if not area / size**2 <= _MOST_PIXELS:
         raise InputError(
             f"A surface of {width / 1000:,.0f} by {height / 1000:,.0f} km would have more than "
-            f"{_MOST_PIXELS:,} pixels. Give a larger --cell-size."
+            f"{_MOST_PIXELS:,} pixels over all species. Give a larger --cell-size."
         )
     transform = Affine(size, 0, x.min() - radius, 0, -size, y.max() + radius)
     row, column = np.indices((int(np.ceil(height / size)), int(np.ceil(width / size)))) + 0.5
     pixels = transform.c + size * column.ravel(), transform.f - size * row.ravel()
     degrees = np.column_stack(to_ground.transform(*pixels, direction="INVERSE"))
     on_earth = np.isfinite(degrees).all(axis=1)
-    scores = model.score(_sightings(degrees[on_earth], day))
-    values = np.full((2, len(degrees)), np.nan, dtype=np.float32)
-    values[:, on_earth] = scores.credibility, scores.probability
-    names = ["credibility", "probability"] if model.has_verdicts else ["credibility"]
-    return Surface(dict(zip(names, values.reshape(2, *row.shape), strict=False)), transform, crs)
+    bands = {}
+    for species, model in models.items():
+        scores = model.score(_sightings(degrees[on_earth], day))._asdict()
+        for name in ["credibility"] + ["probability"] * model.is_calibrated:
+            band = np.full(row.shape, np.nan, dtype=np.float32)
+            band.ravel()[on_earth] = scores[name]
+            bands[f"{name} {species}" if len(models) > 1 else name] = band
+    return Surface(bands, transform, crs)
 
 
 def _outermost(degrees: Array) -> Array:

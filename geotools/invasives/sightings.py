@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from geotools.invasives.globe import Array, Mask, in_space
+from geotools.core.earth import geocentric
+from geotools.invasives.globe import Array, Mask
 
 CONFIRMED, UNCHECKED, REJECTED = 1, 0, -1
+# The species of a table that names none.
+UNNAMED = ""
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Sightings:
     @cached_property
     def space(self) -> Array:
         """Rows of x, y and z in metres."""
-        return in_space(self.degrees)
+        return geocentric(*self.degrees.T)
 
     @property
     def seen(self) -> Array:
@@ -114,6 +117,12 @@ class Sightings:
 
     def _columns(self) -> list[NDArray[Any]]:
         return [getattr(self, field.name) for field in fields(self)]
+
+
+def rows_by_species(species: pd.Series) -> dict[str, NDArray[np.intp]]:
+    """Return the ascending rows of each species, in order of name."""
+    codes, names = pd.factorize(species, sort=True)
+    return {name: np.flatnonzero(codes == code) for code, name in enumerate(names)}
 
 
 def keys_of(ids: pd.Series) -> NDArray[np.uint64]:

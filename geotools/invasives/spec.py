@@ -40,6 +40,13 @@ class SightingInput(Located, Dated):
     date_field: str | None = _field("Detection date column", "the dates of the sightings")
     submission_field: str | None = _field("Submission date column", "the dates of the reports")
     verdict_date_field: str | None = _field("Verdict date column", "the dates of the verdicts")
+    species_field: str | None = _field("Species column", "the species that was reported")
+    one_species: bool = param.flag(
+        "One species",
+        "Take all reports to be of one species, whatever a column says. By default each species "
+        "is scored by itself.",
+        advanced=True,
+    )
 
 
 @options
@@ -125,15 +132,21 @@ _SCORES = {
     "credibility": Column(
         "Credibility index (0–1)",
         "0.4 of the season score and 0.6 of the location score; 0 with no hive within the radius.",
+        answer=2,
     ),
     "error": Column("Error index (0–1)", "One minus the credibility.", "uncertainty"),
     "probability": Column(
         "Chance of confirmation",
-        "Learned from the verdicts on other reports; empty until there is a verdict.",
+        "Learned from the verdicts on other reports; empty until 10 are confirmed and 10 rejected.",
+        answer=3,
     ),
-    "rank": Column("Rank", "The order of the table's reports by probability; 1 is the likeliest."),
+    "rank": Column(
+        "Rank", "The order of the table's reports of one species; 1 is the likeliest.", "rank"
+    ),
     "new_area": Column(
-        "New area", "No other confirmed report lies within the radius.", "categories"
+        "New area",
+        "No other confirmed report of the species lies within the radius; empty with no verdicts.",
+        "categories",
     ),
     "confirmed_km": Column("Distance to the nearest other confirmed report (km)"),
     "reason": Column("Reason", "What speaks for and against the report, in one line."),
@@ -149,6 +162,7 @@ _SCORES = {
     "invasives",
     columns={
         "hive": Column("Hive", "Its number: the uncertain hives come first."),
+        "species": Column("Species", "Only where the reports are of several.", "categories"),
         "kind": Column("Kind of hive", "'confirmed' or 'uncertain'.", "categories"),
         "report_id": Column("Report", "The id of a confirmed hive's report.", private=True),
         "latitude": Column("Latitude (°)", private=True),
@@ -169,7 +183,7 @@ class HiveClusters(Fitting, Outputs):
 
     Every confirmed report is a hive. The reports that were not rejected are clustered by k-means,
     and each centre is an uncertain hive. A hive's spread is that of the reports within its radius.
-    An uncertain hive shows where people report, which is often a town: it is no sign of a nest.
+    An uncertain hive shows where people report, which is often a town: it is no place to search.
     """
 
     output: Path | None = param.output("Hives", "A point for each hive.", "layer")
@@ -185,7 +199,8 @@ class Credibility(Fitting, Triage, Outputs):
 
     Each report gets the season, location and credibility indices of Shi (2022), and a probability
     that is learned from the verdicts so far. Reports that would extend the known range are marked,
-    and form a queue of their own. With no verdict yet, the ranking follows the credibility index.
+    and form a queue of their own. With few verdicts there is an order but no probability, and with
+    none the order follows the credibility index. Each species is scored by itself.
     """
 
     model: Path | None = param.output(
@@ -226,7 +241,7 @@ class CredibilityUpdate(SightingInput, Triage, Outputs):
     "Backtest report credibility",
     "invasives",
     columns={
-        "score": Column("Score", "'credibility', 'nearest_confirmed' or 'probability'."),
+        "score": Column("Score", "'credibility', 'nearest_confirmed', 'probability' or 'paper'."),
         "auc": Column("AUC", "The chance that a confirmed report outranks a rejected one."),
         "auc_*": Column("95% limit of the AUC"),
         "average_precision": Column(
@@ -242,7 +257,8 @@ class CredibilityBacktest(Fitting, Outputs):
     """Replay the reports to see which score would have found the real ones.
 
     Each checked report is scored from the reports and verdicts of earlier days alone: by the
-    credibility index, by the distance to the nearest confirmed report, and by the probability.
+    credibility index, by the distance to the nearest confirmed report, by the probability, and by
+    the index exactly as Shi (2022) gives it.
     """
 
     verdict_delay: int = param.integer(

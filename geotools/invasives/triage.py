@@ -2,27 +2,33 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit, ndtri
 
 from geotools.invasives.globe import Array, Mask
 from geotools.invasives.model import MANY_MISTAKES, MISTAKE_REACH, Model, Scores
 from geotools.invasives.sightings import UNCHECKED, Sightings, as_dates
 
-KNOWN_RANGE, NEW_AREA = "known range", "new area"
+KNOWN_RANGE, NEW_AREA, ANYWHERE = "known range", "new area", "all reports"
 BREAKS = {"probability": (0, 0.01, 0.03, 0.1, 0.3, 1), "credibility": (0, 0.2, 0.4, 0.6, 0.8, 1)}
 _SEASONS = ("out of season", "at the edge of the season", "in season", "no usable date", "")
 _SEASON_LIMITS = (0.6, 1.2)
 # With fewer finds than this, the season is too uncertain to be given as a reason.
 _FINDS_FOR_SEASON = 5
+# So many verdicts tell as much as one that is independent of all others.
+_CLUSTERED = 10
 
 
-def triage(model: Model, sightings: Sightings) -> pd.DataFrame:
-    """Return the scores of some sightings, and their rank among themselves."""
+def triage(model: Model, sightings: Sightings, knows_range: bool) -> pd.DataFrame:
+    """Return the scores of some sightings of one species, and their rank among themselves.
+
+    Until some species has a verdict, nothing ``knows_range``, and no area is new or old.
+    """
     scores = model.score(sightings)
-    probability = scores.probability if model.has_verdicts else np.full(len(sightings), np.nan)
+    first = scores.probability if model.has_verdicts else scores.credibility
     # Rounded, so that noise in the last digits does not choose between equals.
-    falling = -np.array([scores.credibility, probability], dtype=np.float32)
+    falling = -np.array([scores.credibility, first], dtype=np.float32)
     rank = np.empty(len(sightings), dtype=np.int64)
-    rank[np.lexsort((sightings.key, falling[0], falling[1]))] = np.arange(1, len(sightings) + 1)
+    rank[np.lexsort((sightings.key, *falling))] = np.arange(1, len(sightings) + 1)
     metres = scores.confirmed_metres
     new_area = metres > model.settings.radius
     return pd.DataFrame(
@@ -31,33 +37,55 @@ def triage(model: Model, sightings: Sightings) -> pd.DataFrame:
             "location_score": scores.location,
             "credibility": scores.credibility,
             "error": 1 - scores.credibility,
-            "probability": probability,
+            "probability": scores.probability if model.is_calibrated else np.nan,
             "rank": rank,
-            "new_area": new_area,
+            "new_area": new_area if knows_range else pd.array([None] * len(rank), "boolean"),
             "confirmed_km": np.where(np.isinf(metres), np.nan, metres / 1000),
-            "reason": _reasons(model, sightings, scores, new_area),
+            "reason": _reasons(model, sightings, scores, new_area, knows_range),
         }
     )
 
 
-def queues(model: Model, ids: pd.Series, size: int) -> pd.DataFrame:
+def queues(model: Model, ids: pd.Series, size: int, knows_range: bool) -> pd.DataFrame:
     """Return the likeliest unchecked sightings in the known range, and then those in new areas."""
     rows = np.flatnonzero(model.sightings.verdict == UNCHECKED)
-    scored = triage(model, model.sightings[rows]).sort_values(["new_area", "rank"])
-    scored = scored.groupby("new_area").head(size)
+    scored = triage(model, model.sightings[rows], knows_range)
+    scored["queue"] = (
+        np.where(scored["new_area"], NEW_AREA, KNOWN_RANGE) if knows_range else ANYWHERE
+    )
+    scored = scored.sort_values(["queue", "rank"]).groupby("queue").head(size)
     sightings = model.sightings[rows[scored.index]]
     queue = pd.DataFrame(
         {
-            "queue": np.where(scored["new_area"], NEW_AREA, KNOWN_RANGE),
-            "position": scored.groupby("new_area").cumcount() + 1,
+            "queue": scored["queue"],
+            "position": scored.groupby("queue").cumcount() + 1,
             "id": ids.take(rows[scored.index]).array,
+            "probability": scored["probability"],
+            "reason": scored["reason"],
             "latitude": sightings.degrees[:, 1],
             "longitude": sightings.degrees[:, 0],
             "detected": as_dates(sightings.detected),
             "submitted": as_dates(sightings.submitted),
+            "credibility": scored["credibility"],
         }
     )
-    return queue.join(scored[["probability", "credibility", "reason"]]).reset_index(drop=True)
+    return queue.reset_index(drop=True)
+
+
+def expected_finds(model: Model, chances: Array) -> tuple[float, int, int]:
+    """Return how many of a few sightings should be confirmed, with a 95% interval.
+
+    Besides luck, it allows for an error that all the log odds share, which shrinks with the
+    verdicts. Verdicts come in clusters, so each is worth a fraction of an independent one.
+    """
+    error = np.sqrt(sum(_CLUSTERED / count for count in model.verdicts))
+    shifts = error * ndtri(np.linspace(0.005, 0.995, 100))
+    # For each shift, the chance of each number of finds so far.
+    counts = np.eye(1, len(chances) + 1).repeat(len(shifts), axis=0)
+    for chance in expit(logit(chances)[:, None] + shifts)[..., None]:
+        counts = (1 - chance) * counts + chance * np.roll(counts, 1, axis=1)
+    lower, upper = np.searchsorted(counts.mean(axis=0).cumsum(), [0.025, 0.975])
+    return float(chances.sum()), int(lower), int(upper)
 
 
 def checked_places(model: Model) -> pd.DataFrame:
@@ -69,7 +97,15 @@ def checked_places(model: Model) -> pd.DataFrame:
     return places.assign(verdict="Confirmed" if found else "Rejected")
 
 
-def _reasons(model: Model, sightings: Sightings, scores: Scores, new_area: Mask) -> pd.Series:
+def stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Return the species' tables as one, which names the species first if there are several."""
+    table = pd.concat(tables, names=["species"]).reset_index("species").reset_index(drop=True)
+    return table if len(tables) > 1 else table.drop(columns="species")
+
+
+def _reasons(
+    model: Model, sightings: Sightings, scores: Scores, new_area: Mask, knows_range: bool
+) -> pd.Series:
     """Word each distinct combination once: a million sightings have a few thousand."""
     season = model.learner.evidence.season
     fit = np.digitize(
@@ -88,7 +124,7 @@ def _reasons(model: Model, sightings: Sightings, scores: Scores, new_area: Mask)
     for length, new, when, mistaken, near_hive in zip(
         *np.unravel_index(distinct, shape), strict=True
     ):
-        if model.has_verdicts:
+        if knows_range:
             parts = [_place(lengths[length], new), _SEASONS[when], mistakes * mistaken]
         else:
             parts = [
@@ -101,7 +137,7 @@ def _reasons(model: Model, sightings: Sightings, scores: Scores, new_area: Mask)
 
 def _place(metres: float, new_area: bool) -> str:
     if np.isinf(metres):
-        return "New area: no other report is confirmed"
+        return "New area: no other report of this species is confirmed"
     return f"{'New area: ' * int(new_area)}{_length(metres)} from the nearest confirmed find"
 
 

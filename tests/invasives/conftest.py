@@ -20,8 +20,12 @@ def hornets(data):
 
 
 @pytest.fixture
-def few():
-    """Two finds 1.1 km apart, a mistake, and unchecked sightings near them and 111 km north."""
+def few(monkeypatch):
+    """Two finds 1.1 km apart, a mistake, and unchecked sightings near them and 111 km north.
+
+    Their chances are shown, though so few verdicts would otherwise give only an order.
+    """
+    monkeypatch.setattr("geotools.invasives.model.FEWEST_VERDICTS", 1)
     return pd.DataFrame(
         {
             "id": ["a", "b", "c", "d", "e"],

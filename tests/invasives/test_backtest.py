@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import geotools
-from geotools.invasives.backtest import SCORES, replay
+from geotools.invasives.backtest import SCORES, History, replay
 from geotools.invasives.metrics import Ranking, calibration
 from geotools.invasives.model import Model
 from geotools.invasives.read.model_file import read_model
@@ -17,7 +17,7 @@ from geotools.invasives.sightings import Settings
 @pytest.fixture(scope="module")
 def history(invasion):
     last_summer = invasion[invasion["submission_date"].between("2023-07-01", "2023-10-01")]
-    return read_model(geotools.credibility(reports=last_summer, clusters=0)).model.sightings
+    return read_model(geotools.credibility(reports=last_summer, clusters=0)).models[""].sightings
 
 
 @pytest.mark.parametrize("delay", [0, 7])
@@ -29,27 +29,29 @@ def test_the_replay_never_sees_a_later_verdict_or_sighting(history, delay):
         verdict=np.where(later, -history.verdict, history.verdict),
         degrees=history.degrees + 0.1 * (history.arrived > day)[:, None],
     )
-    real, other = (replay(r, Settings(), delay, clusters=2) for r in (history, rewritten))
+    real, other = (replay(History(r, Settings(), delay), 2) for r in (history, rewritten))
     so_far = real["day"] <= day
     assert real.loc[so_far, SCORES].equals(other.loc[so_far, SCORES])
     assert (real["probability"] != other["probability"])[~so_far].all()
 
 
 def test_the_replay_equals_a_fit_on_each_morning(history):
-    scored = replay(history, Settings(), clusters=0)
+    scored = replay(History(history, Settings()), clusters=0)
     for day in np.unique(scored["day"])[::6]:
         known = replace(history, verdict=history.verdict * (history.known < day))
         model = Model.fit(known[known.arrived < day], np.empty((0, 2)), Settings())
         today = known[(history.arrived == day) & (history.verdict != 0)]
         scores = model.score(today)
-        expected = np.c_[scores.credibility, -scores.confirmed_metres, scores.probability]
+        paper = replace(model, settings=Settings("paper")).score(today).credibility
+        expected = np.c_[scores.credibility, -scores.confirmed_metres, scores.probability, paper]
         np.testing.assert_allclose(scored.loc[today.key, SCORES], expected, 1e-6, 1e-9)
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.booleans(), st.integers(1, 3)), max_size=60))
-def test_metrics_match_scikit_learn(rows):
+def test_resampled_metrics_match_scikit_learn(rows):
     score, confirmed, weights = np.array([*rows, (3, True, 1), (5, False, 1)], dtype=float).T
-    auc, precision, _ = Ranking.by(score, confirmed == 1).metrics(weights)
+    ranking = Ranking.by(score, confirmed == 1)
+    auc, precision, _ = ranking.resampled(np.arange(len(score)), weights[None])[0]
     assert auc == pytest.approx(roc_auc_score(confirmed, score, sample_weight=weights))
     assert precision == pytest.approx(
         average_precision_score(confirmed, score, sample_weight=weights)
@@ -104,8 +106,16 @@ def test_a_replay_of_one_week_has_wide_intervals(sightings):
     assert (table["auc_upper"] - table["auc_lower"] > 0.05).all()
 
 
-def test_the_papers_index_matches_a_literal_replay(hornets):
+def test_the_papers_index_is_always_shown_and_matches_a_literal_replay(hornets):
     """The figures are those of a loop that fits k-means and every hive afresh each day."""
-    table = geotools.credibility_backtest(reports=hornets, method="paper", clusters=4).table
-    assert table.loc[0, "auc"] == pytest.approx(0.741, abs=0.01)
-    assert table.loc[0, "average_precision"] == pytest.approx(0.018, abs=0.002)
+    result = geotools.credibility_backtest(reports=hornets, clusters=4)
+    table, page = result.table.set_index("score"), result.report_html()
+    assert table.loc["paper", "auc"] == pytest.approx(0.741, abs=0.01)
+    assert table.loc["paper", "average_precision"] == pytest.approx(0.018, abs=0.002)
+    assert table.loc["probability", "average_precision"] == pytest.approx(0.38, abs=0.005)
+    assert "is not the paper" in page and "Average precision is the share" in page
+    assert "95% interval" in result.report().answer[0]
+
+
+def test_a_replay_with_few_finds_cannot_tell_if_chances_come_true(few):
+    assert "cannot tell whether the chances" in geotools.credibility_backtest(few).report_html()

@@ -124,7 +124,37 @@ def test_without_verdicts_the_rank_follows_the_index(sightings, tmp_path):
     assert np.diff(result.table.sort_values("rank")["credibility"]).max() < 1e-7
     assert result.summary["ranked_by"] == "credibility"
     assert "falls back" in result.summary["checks"][0]["message"]
-    assert "no verdicts yet" in result.report_html()
+    assert "cannot tell" in result.report().answer[0]
+    assert "regression" not in result.report().methods
+    assert result.table["new_area"].isna().all()
+
+
+@pytest.mark.parametrize(("finds", "mistakes"), [(0, 30), (9, 30), (30, 9), (10, 10)])
+def test_few_verdicts_give_an_order_and_no_chances(tmp_path, finds, mistakes):
+    invasion = simulate_invasion(seed=2, size=0.2, visibility=6)
+    real = invasion["real"]
+    checked = real.groupby(real).cumcount() < np.where(real, finds, mistakes)
+    status = np.where(checked, np.where(real, "positive", "negative"), "")
+    files = {"queue": tmp_path / "q.csv", "surface": tmp_path / "s.tif", "map": tmp_path / "m.html"}
+    result = geotools.credibility(
+        invasion.assign(status=status), clusters=0, cell_size=2e4, **files
+    )
+    has_chances = min(finds, mistakes) >= 10
+    for table in (result.table, result.outputs["queue"]):
+        assert (table["probability"].notna() == has_chances).all()
+    assert ("probability" in result.outputs["surface"].bands) == has_chances
+    assert ("95% interval" if has_chances else "cannot tell") in result.report().answer[0]
+    assert result.table[~checked].nsmallest(20, "rank")["real"].mean() > real.mean()
+
+
+def test_the_tutorials_finds_get_chances_early_in_the_queue(samples, tmp_path):
+    result = geotools.credibility(
+        samples / "hornet_reports.csv", clusters=0, queue=tmp_path / "q.csv"
+    )
+    assert result.summary["verdicts"]["confirmed"] == 27
+    assert result.table["probability"].notna().all()
+    assert list(result.outputs["queue"])[3:5] == ["probability", "reason"]
+    assert list(result.report().sections[0].blocks[0].frame)[:3] == ["#", "Chance", "Reason"]
 
 
 def test_the_field_map_is_marked_private_and_holds_no_free_text(few, tmp_path):

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from pyproj import Geod
 from scipy.spatial.distance import cdist
 
-from geotools.invasives.globe import in_space, metres_per_degree, offsets, over_ground
+from geotools.core.earth import geocentric
+from geotools.invasives.globe import metres_per_degree, offsets, over_ground
 from geotools.invasives.moments import moments_within
 from geotools.invasives.nearest import nearest_earlier
 from geotools.invasives.season import Season
@@ -17,9 +18,8 @@ GEOD = Geod(ellps="WGS84")
 
 @given(st.floats(-180, 180), st.floats(-80, 80), st.floats(0, 360), st.floats(10, 2e6))
 def test_distances_are_geodesic(longitude, latitude, bearing, metres):
-    ends = in_space(
-        np.array([[longitude, latitude], GEOD.fwd(longitude, latitude, bearing, metres)[:2]])
-    )
+    end = GEOD.fwd(longitude, latitude, bearing, metres)[:2]
+    ends = geocentric(*np.array([[longitude, latitude], end]).T)
     assert over_ground(np.linalg.norm(ends[0] - ends[1])) == pytest.approx(metres, rel=1e-4)
 
 

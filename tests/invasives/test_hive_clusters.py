@@ -67,3 +67,12 @@ def test_very_few_sightings(few, count):
 def test_only_rejected_sightings_give_no_hive(few):
     with pytest.raises(geotools.InputError, match="gives no hive"):
         geotools.hive_clusters(reports=few.assign(status="negative"))
+
+
+def test_the_table_is_tied_to_the_map_and_names_no_place_to_search(sightings):
+    result = geotools.hive_clusters(reports=sightings, clusters=3)
+    report = result.report()
+    numbers = {text.get_text(): text.xy for text in result.plot().axes[0].texts}
+    for hive in report.sections[0].blocks[0].frame.head(3).itertuples():
+        assert numbers[str(hive.Hive)] == pytest.approx((hive.Longitude, hive.Latitude), abs=1e-3)
+    assert "no places to search" in report.answer[0]

@@ -11,10 +11,10 @@ def scored(sightings, **options):
 
 
 def test_any_schemes_words(few):
-    dutch = few.assign(status=["Goedgekeurd", " goedgekeurd", "AFGEKEURD", "open", None])
-    with pytest.raises(geotools.InputError, match=r"row 2.*'Goedgekeurd'.*`positive`"):
+    dutch = few.assign(status=["Raak", " raak", "MIS", "open", None])
+    with pytest.raises(geotools.InputError, match=r"row 2.*'Raak'.*`positive`"):
         scored(dutch)
-    result = scored(dutch, positive="goedgekeurd", negative="afgekeurd", unchecked="open")
+    result = scored(dutch, positive="raak", negative="mis", unchecked="open")
     assert result.table["probability"].equals(scored(few).table["probability"])
 
 
@@ -117,9 +117,59 @@ def test_a_verdict_cannot_be_a_word_for_blank(few):
         scored(few.replace("negative", "NA"), negative="NA")
 
 
-def test_a_scheme_with_no_rejections_is_warned(few):
-    check = scored(few.replace("negative", "pending")).summary["checks"][0]
-    assert check["verdict"] == "warn" and "likely too high" in check["message"]
+@pytest.mark.parametrize(
+    ("column", "words"),
+    [
+        ("Verification status 1", ("Accepted", "Not accepted", "Unconfirmed")),
+        ("validation status", ("goedgekeurd (met bewijs)", "afgekeurd", "in behandeling")),
+        ("Expert verdict", ("Correct", "Incorrect", "")),
+    ],
+)
+def test_the_words_of_known_schemes(few, column, words):
+    status = few.pop("status").map(
+        dict(zip(["positive", "negative", "unverified"], words, strict=True))
+    )
+    summary = scored(few.assign(**{column: status})).summary
+    assert summary["verdicts"] == {"confirmed": 2, "rejected": 1, "unchecked": 2}
+
+
+def test_true_is_a_find_only_under_a_heading_that_asks_for_one(few):
+    few = few.drop(columns="status")
+    assert scored(few.assign(vv_confirmed=True)).summary["verdicts"]["confirmed"] == 5
+    for column, values in (("verified", True), ("vv_confirmed", [True] * 4 + [False])):
+        with pytest.raises(geotools.InputError, match="is not known"):
+            scored(few.assign(**{column: values}))
+
+
+@pytest.mark.parametrize(
+    ("seen", "sent"),
+    [
+        ("Date of sighting", "Timestamp"),
+        ("observation_time", "created_at"),
+        ("When did you see it?", "Submitted on"),
+    ],
+)
+def test_the_day_of_the_sighting_is_told_from_that_of_the_form(few, seen, sent):
+    few["detection_date"] = "2020-05-15"
+    form = few.rename(columns={"detection_date": seen, "submission_date": sent})
+    result = scored(form[form.columns[::-1]], method="paper")
+    assert result.table["season_score"].equals(scored(few, method="paper").table["season_score"])
+    assert result.table["date_flag"].isna().all()
+
+
+def test_unix_seconds_do_not_cost_the_dates(few):
+    nests = few.rename(columns={"detection_date": "observation_time"}).drop(
+        columns="submission_date"
+    )
+    result = scored(nests.assign(created_at=1597579200), method="paper")
+    assert result.table["season_score"].tolist() == [1] * 5
+
+
+@pytest.mark.parametrize("absence", [{"occurrenceStatus": "ABSENT"}, {"individualCount": 0}])
+def test_an_accepted_absence_is_no_find(few, absence):
+    result = scored(pd.concat([few, few.head(1).assign(id="z", latitude=49.0, **absence)]))
+    assert result.summary["rows"]["dropped"] == {"stating an absence": 1}
+    assert result.table["new_area"][4] and result.table["reason"][5] == "It states an absence."
 
 
 def test_a_form_s_timestamp_is_the_submission_date(sightings):

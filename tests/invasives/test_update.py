@@ -1,7 +1,9 @@
+import shutil
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pandas as pd
 import pyogrio
@@ -43,7 +45,7 @@ def test_updated_leaves_the_model_alone(model, sightings, tmp_path):
     before = model.read_bytes()
     geotools.credibility_update(model=model, reports=sightings, updated=tmp_path / "new.sqlite")
     assert model.read_bytes() == before
-    assert sorted(read_model(tmp_path / "new.sqlite").ids) == sorted(sightings["id"])
+    assert sorted(read_model(tmp_path / "new.sqlite").ids[""]) == sorted(sightings["id"])
 
 
 def test_a_model_in_memory_is_left_alone_too(few):
@@ -149,20 +151,20 @@ def test_an_update_that_stops_halfway_leaves_the_model_whole(model, sightings, t
 
 
 def test_a_killed_update_is_undone_on_reading(model):
-    ids, before = read_model(model).ids, model.read_bytes()
+    ids, before = read_model(model).ids[""], model.read_bytes()
     subprocess.run([sys.executable, "-c", KILLED, model], check=False)
     assert model.read_bytes() != before
-    assert read_model(model).ids.equals(ids)
+    assert read_model(model).ids[""].equals(ids)
 
 
 def test_the_model_opens_as_a_geopackage(model):
-    assert len(pyogrio.read_dataframe(model, layer="reports")) == len(read_model(model).ids)
+    assert len(pyogrio.read_dataframe(model, layer="reports")) == len(read_model(model).ids[""])
 
 
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        ("UPDATE credibility_model SET format_version = 2", "has model format 2"),
+        ("UPDATE credibility_model SET format_version = 3", "has model format 3"),
         ("DROP TABLE credibility_model", "cannot be used as a credibility model"),
         ("UPDATE credibility_model SET settings = '{'", "is damaged"),
         ("UPDATE reports SET latitude = 'north'", "is damaged"),
@@ -173,3 +175,23 @@ def test_a_model_that_cannot_be_read(model, few, damage, message):
         database.execute(damage)
     with pytest.raises(geotools.InputError, match=message):
         geotools.credibility_update(model=model, reports=few)
+
+
+def test_a_model_of_format_1_opens_whole_and_takes_news(samples, tmp_path):
+    """geotools 0.1.0 wrote the file from the sample reports."""
+    path = Path(shutil.copyfile(Path(__file__).parent / "stored/hornets.sqlite", tmp_path / "m.db"))
+    reports, before = samples / "hornet_reports.csv", path.read_bytes()
+    opened = geotools.credibility_update(model=path, reports=reports, updated=tmp_path / "new.db")
+    assert path.read_bytes() == before
+    assert opened.summary["update"] == {"added": 0, "changed": 0, "same": len(opened.table)}
+    assert sorted(read_model(path).ids[""]) == sorted(opened.table["id"])
+    assert (opened.summary["clusters"], opened.summary["verdicts"]["confirmed"]) == (5, 27)
+    fresh = geotools.credibility(reports, clusters=0)
+    assert opened.table["probability"].tolist() == pytest.approx(
+        fresh.table["probability"].tolist()
+    )
+
+    news = geotools.credibility_update(model=path, reports=samples / "hornet_news.csv").summary
+    again = geotools.credibility_update(model=path, reports=samples / "hornet_news.csv").summary
+    assert news["update"]["added"] > 0 == again["update"]["added"] + again["update"]["changed"]
+    assert (again["verdicts"], again["clusters"]) == (news["verdicts"], 5)

@@ -8,22 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from geotools.core.errors import InputError
-from geotools.invasives.read.columns import find_filled
 from geotools.invasives.sightings import Sightings, as_days
-from geotools.invasives.spec import SightingInput
 from geotools.tables.table import Table
 
 Days = NDArray[np.float32]
 
-_DETECTION = (
-    *("detection date", "date detected", "detected", "observation date", "date observed"),
-    *("observed on", "sighting date", "eventDate", "date"),
-)
-_SUBMISSION = (
-    *("submission date", "date submitted", "submitted", "report date", "date reported"),
-    *("reported", "created at", "timestamp"),
-)
-_VERDICT = ("verdict date", "date verified", "verification date", "dateIdentified")
 # Spreadsheets and databases write an empty date as a day in 1899, 1900, 1904 or 1970.
 _EARLIEST, _LATEST = as_days(["1971-01-01", "2100-01-01"])
 _LONGEST_SPAN = 31
@@ -40,14 +29,6 @@ class DateColumns:
     detected: str | None
     submitted: str | None
     decided: str | None
-
-    @classmethod
-    def find(cls, table: Table, options: SightingInput) -> "DateColumns":
-        return cls(
-            find_filled(table, _DETECTION, options.date_field),
-            find_filled(table, _SUBMISSION, options.submission_field),
-            find_filled(table, _VERDICT, options.verdict_date_field),
-        )
 
     def read(self, table: Table, date_format: str | None) -> tuple[Days, Days, Days]:
         """Return the days of detection, submission and verdict; NaN where there is none to use."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from geotools.core.errors import InputError
 from geotools.invasives.globe import Array, Mask
 from geotools.invasives.read.columns import filled_text
-from geotools.invasives.sightings import UNCHECKED, Sightings
+from geotools.invasives.sightings import UNCHECKED, UNNAMED, Sightings, keys_of
 from geotools.tables.table import Table
 
 _MADE = "auto-"
@@ -22,14 +22,16 @@ _RESPELLING = re.compile(r"^0+|\.0$|[{}]")
 
 
 def read_ids(
-    table: Table, column: str | None, content: Array, verdict: NDArray[np.int8]
+    table: Table, column: str | None, content: Array, species: pd.Series, verdict: NDArray[np.int8]
 ) -> tuple[pd.Series, int]:
-    """Return each row's id, and how many were made, from place and dates, for want of one."""
+    """Return each row's id, and how many were made, from what the row says, for want of one."""
     ids = filled_text(table, column) if column else pd.Series(index=table.frame.index, dtype="str")
     missing = ids.isna().to_numpy()
     if missing.any():
         stated = pd.DataFrame(np.nan_to_num(content[missing], nan=np.inf) + 0.0)
         digest = pd.util.hash_pandas_object(stated, index=False)
+        named = species[missing]
+        digest ^= np.where(named == UNNAMED, np.uint64(0), keys_of(named))
         # Rows that agree in all this are still separate sightings, numbered by verdict.
         twin = pd.Series(-verdict[missing]).groupby(digest).rank(method="first").astype(int)
         made = _MADE + digest.astype("str") + "-" + twin.astype("str")
@@ -38,7 +40,7 @@ def read_ids(
 
 
 def distinct_rows(
-    table: Table, ids: pd.Series, sightings: Sightings, placed: Mask
+    table: Table, ids: pd.Series, species: pd.Series, sightings: Sightings, placed: Mask
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Return the row that stands for each id, and each row's position among those.
 
@@ -53,13 +55,14 @@ def distinct_rows(
     again, original = rows[~first], distinct[position[~first]]
     repeat, kept = sightings[again], sightings[original]
     verdict = np.where(repeat.verdict == UNCHECKED, kept.verdict, repeat.verdict)
-    clashes = np.flatnonzero(replace(repeat, verdict=verdict, decided=kept.decided).differs(kept))
+    differs = replace(repeat, verdict=verdict, decided=kept.decided).differs(kept)
+    clashes = np.flatnonzero(differs | (species.array[again] != species.array[original]))
     if len(clashes):
         one, other = original[clashes[0]], again[clashes[0]]
         raise InputError(
             f"{table.row(one)} and {table.row(other)} have the id {ids.iloc[one]!r}, but not the "
-            "same place, dates or verdict. Keep the right one, or name the column of unique ids "
-            "with --id-field."
+            "same species, place, dates or verdict. Keep the right one, or name the column of "
+            "unique ids with --id-field."
         )
     sighting_of_row = np.full(len(table), -1)
     sighting_of_row[rows] = position

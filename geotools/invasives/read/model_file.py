@@ -5,24 +5,31 @@ so the file cannot disagree with itself.
 """
 
 import json
+import operator
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
+from functools import reduce
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from geotools.core.errors import InputError
 from geotools.declare.param import Source
+from geotools.invasives.globe import Array
 from geotools.invasives.model import Model
 from geotools.invasives.read.scheme import Scheme
-from geotools.invasives.sightings import Settings, Sightings, keys_of
+from geotools.invasives.sightings import UNNAMED, Settings, Sightings, keys_of, rows_by_species
 
-FORMAT_VERSION = 1
+# Format 1 had no species.
+FORMAT_VERSION = 2
+_SPECIES = "species TEXT NOT NULL DEFAULT ''"
 _DAYS = ("detected", "submitted", "decided")
-_SCHEMA = """
+_SCHEMA = f"""
 PRAGMA application_id = 0x47504B47;
 PRAGMA user_version = 10200;
 CREATE TABLE gpkg_spatial_ref_sys (
@@ -38,37 +45,60 @@ INSERT INTO gpkg_contents (table_name, data_type)
     VALUES ('reports', 'attributes'), ('centres', 'attributes');
 CREATE TABLE credibility_model (
     format_version INTEGER NOT NULL, settings TEXT NOT NULL, scheme TEXT NOT NULL);
-CREATE TABLE centres (fid INTEGER PRIMARY KEY, longitude REAL NOT NULL, latitude REAL NOT NULL);
+CREATE TABLE centres (
+    fid INTEGER PRIMARY KEY, longitude REAL NOT NULL, latitude REAL NOT NULL, {_SPECIES});
 CREATE TABLE reports (
     fid INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,
     longitude REAL NOT NULL, latitude REAL NOT NULL,
     detected INTEGER, submitted INTEGER, decided INTEGER,
-    verdict INTEGER NOT NULL CHECK (verdict IN (-1, 0, 1)));
+    verdict INTEGER NOT NULL CHECK (verdict IN (-1, 0, 1)), {_SPECIES});
 """
 
 
 @dataclass(frozen=True, repr=False)
 class SavedModel:
-    """A model with its sightings' ids and how their tables are written. Call it to write it."""
+    """Each species' model and ids, and how their tables are written. Call it to write it."""
 
-    model: Model
-    ids: pd.Series
+    models: dict[str, Model]
+    ids: dict[str, pd.Series]
     scheme: Scheme
+
+    @property
+    def settings(self) -> Settings:
+        return next(iter(self.models.values())).settings
+
+    def matching(self, keys: NDArray[np.uint64]) -> tuple[Sightings, pd.Series]:
+        """Return the sightings that have these keys, and their species by key."""
+        parts = {
+            species: model.sightings[np.isin(model.sightings.key, keys, kind="sort")]
+            for species, model in self.models.items()
+        }
+        found = reduce(operator.add, parts.values())
+        species = np.repeat(list(parts), [len(part) for part in parts.values()])
+        return found, pd.Series(species, found.key, dtype="str")
 
     def __call__(self, path: Path) -> None:
         with _transaction(path, "rwc") as database:
             database.executescript(_SCHEMA)
-            header = FORMAT_VERSION, _as_json(self.model.settings), _as_json(self.scheme)
+            header = FORMAT_VERSION, _as_json(self.settings), _as_json(self.scheme)
             database.execute("INSERT INTO credibility_model VALUES (?, ?, ?)", header)
-            centres = self.model.hives.centres.tolist()
-            database.executemany("INSERT INTO centres VALUES (NULL, ?, ?)", centres)
-            _put(database, self.ids, self.model.sightings)
+            for species, model in self.models.items():
+                centres = [(*centre, species) for centre in model.hives.centres.tolist()]
+                database.executemany("INSERT INTO centres VALUES (NULL, ?, ?, ?)", centres)
+                _put(database, self.ids[species], repeat(species), model.sightings)
 
 
-def amend_model(path: Path, ids: pd.Series, sightings: Sightings, scheme: Scheme) -> None:
+def amend_model(
+    path: Path, ids: pd.Series, species: pd.Series, sightings: Sightings, scheme: Scheme
+) -> None:
     """Put sightings and their scheme into a model's file: all of them, or if interrupted none."""
     with _transaction(path, "rw") as database:
-        _put(database, ids, sightings)
+        database.execute("BEGIN")
+        if _version(database) == 1:
+            for table in ("centres", "reports"):
+                database.execute(f"ALTER TABLE {table} ADD COLUMN {_SPECIES}")
+            database.execute("UPDATE credibility_model SET format_version = ?", [FORMAT_VERSION])
+        _put(database, ids, species, sightings)
         database.execute(
             "UPDATE credibility_model SET scheme = ?1 WHERE scheme != ?1",
             [_as_json(scheme)],
@@ -93,27 +123,40 @@ def _read_file(path: Path) -> SavedModel:
         with _transaction(path, "rw") as database:
             database.execute("BEGIN")
             settings, scheme = _read_header(database, path)
-            centres = database.execute("SELECT longitude, latitude FROM centres").fetchall()
-            parts = pd.read_sql("SELECT * FROM reports", database, chunksize=100_000)
+            species = "'' AS species" if _version(database) == 1 else "species"
+            centres = pd.read_sql(f"SELECT longitude, latitude, {species} FROM centres", database)
+            query = f"SELECT id, longitude, latitude, {', '.join(_DAYS)}, verdict, {species}"
+            parts = pd.read_sql(f"{query} FROM reports", database, chunksize=100_000)
             frame = pd.concat(parts, ignore_index=True)
         ids = frame["id"].astype("str")
         days = {name: frame[name].to_numpy(np.float32) for name in _DAYS}
-        degrees = np.ascontiguousarray(frame[["longitude", "latitude"]], dtype=float)
         verdict = frame["verdict"].to_numpy(np.int8)
-        sightings = Sightings(keys_of(ids), degrees, verdict=verdict, **days)
-        model = Model.fit(sightings, np.array(centres, dtype=float).reshape(-1, 2), settings)
+        sightings = Sightings(keys_of(ids), _degrees(frame), verdict=verdict, **days)
+        rows = rows_by_species(frame["species"]) or {UNNAMED: np.empty(0, np.intp)}
+        models = {
+            name: Model.fit(sightings[own], _degrees(centres[centres["species"] == name]), settings)
+            for name, own in rows.items()
+        }
     except InputError:
         raise
     except (ValueError, TypeError, KeyError, pd.errors.DatabaseError) as error:
         raise InputError(f"{path} is damaged ({error}). Fit the model again.") from None
-    return SavedModel(model, ids, scheme)
+    own_ids = {name: ids.take(own).reset_index(drop=True) for name, own in rows.items()}
+    return SavedModel(models, own_ids, scheme)
+
+
+def _degrees(frame: pd.DataFrame) -> Array:
+    return np.ascontiguousarray(frame[["longitude", "latitude"]], dtype=float)
+
+
+def _version(database: sqlite3.Connection) -> int:
+    return database.execute("SELECT format_version FROM credibility_model").fetchone()[0]
 
 
 def _read_header(database: sqlite3.Connection, path: Path) -> tuple[Settings, Scheme]:
-    (version,) = database.execute("SELECT format_version FROM credibility_model").fetchone()
-    if version != FORMAT_VERSION:
+    if (version := _version(database)) not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"{path} has model format {version}, and this geotools reads format {FORMAT_VERSION}. "
+            f"{path} has model format {version}, and this geotools reads up to {FORMAT_VERSION}. "
             "Use the geotools that wrote it, or fit the model again."
         )
     query = "SELECT settings, scheme FROM credibility_model"
@@ -125,13 +168,16 @@ def _as_json(part: Settings | Scheme) -> str:
     return json.dumps(asdict(part))
 
 
-def _put(database: sqlite3.Connection, ids: pd.Series, sightings: Sightings) -> None:
+def _put(
+    database: sqlite3.Connection, ids: pd.Series, species: Iterable[str], sightings: Sightings
+) -> None:
+    days = sightings.detected, sightings.submitted, sightings.decided
     # SQLite stores NaN as NULL.
-    numbers = np.c_[sightings.degrees, sightings.detected, sightings.submitted, sightings.decided]
-    rows = zip(
-        ids, *(map(float, column) for column in (*numbers.T, sightings.verdict)), strict=True
+    numbers = (map(float, column) for column in (*sightings.degrees.T, *days, sightings.verdict))
+    rows = zip(ids, *numbers, species, strict=False)
+    database.executemany(
+        "INSERT OR REPLACE INTO reports VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", rows
     )
-    database.executemany("INSERT OR REPLACE INTO reports VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 @contextmanager

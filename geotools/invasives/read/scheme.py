@@ -18,6 +18,7 @@ class Scheme:
 
     words: dict[str, int] = field(default_factory=dict)
     columns: dict[str, list[str]] = field(default_factory=dict)
+    one_species: bool = False
 
     def amended(self, options: SightingInput) -> "Scheme":
         """Return the scheme with the words and columns that these options name."""
@@ -26,7 +27,9 @@ class Scheme:
             known, named = columns.get(option, []), getattr(options, option)
             if named and named not in known:
                 columns[option] = [*known, named]
-        return Scheme(self.words | status_words(options), columns)
+        return Scheme(
+            self.words | status_words(options), columns, self.one_species or options.one_species
+        )
 
     def applied(self, options: SightingInput, table: Table) -> SightingInput:
         """Return the options, naming each remembered column that this table has."""

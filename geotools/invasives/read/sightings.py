@@ -7,27 +7,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from geotools.core.errors import InputError
+from geotools.core.errors import InputError, listing
 from geotools.core.ground import WGS84, centres, is_local
 from geotools.core.rows import Rows
 from geotools.gis.layers import EASTINGS, WKT_COLUMNS, locate
 from geotools.invasives.globe import Array, Mask
-from geotools.invasives.read.columns import find_filled
+from geotools.invasives.read.columns import sighting_columns
 from geotools.invasives.read.dates import DateColumns
 from geotools.invasives.read.ids import distinct_rows, read_ids
+from geotools.invasives.read.model_file import SavedModel
 from geotools.invasives.read.scheme import Scheme
+from geotools.invasives.read.species import blank_species, refuse_identifications, stated_species
 from geotools.invasives.read.status import read_verdicts
-from geotools.invasives.sightings import UNCHECKED, Sightings, keys_of
+from geotools.invasives.sightings import UNCHECKED, UNNAMED, Sightings, keys_of
 from geotools.invasives.spec import SightingInput
+from geotools.records.read.status import ABSENT, is_obscured
 from geotools.tables.geometry_text import LONGITUDES
 from geotools.tables.reading import read_table
 from geotools.tables.table import Table
 
-_IDS = ("GlobalID", "report id", "id", "record id", "occurrenceID", "gbifID", "uuid")
-_STATUSES = (
-    *("lab status", "verdict", "verification status", "validation status"),
-    *("identificationVerificationStatus", "status", "lab result", "result", "outcome"),
-)
 # A sighting that moves by more than this, and changes its date too, is another sighting.
 _SAME_PLACE_METRES = 100
 
@@ -36,15 +34,18 @@ _SAME_PLACE_METRES = 100
 class SightingTable:
     """A table, and its distinct sightings that have a place.
 
-    ``sighting_of_row`` gives each row's position among ``sightings`` and ``ids``, or -1.
+    ``sighting_of_row`` gives each row's position among ``sightings``, ``ids`` and ``species``, or
+    -1. ``absent`` marks the rows that say that the species was not there.
     """
 
     table: Table
     scheme: Scheme
     dates: DateColumns
     ids: pd.Series
+    species: pd.Series
     sightings: Sightings
     sighting_of_row: NDArray[np.intp]
+    absent: Mask
     rows: Rows
     notes: list[str]
 
@@ -56,37 +57,58 @@ class _JunkIsBlank(Table):
         return super().numbers(column, junk_is_blank)
 
 
-def read_sightings(
-    options: SightingInput, scheme: Scheme, earlier: Sightings | None = None
-) -> SightingTable:
-    """Read the sightings. What a row leaves out of an ``earlier`` sighting stays as it was."""
+def read_sightings(options: SightingInput, saved: SavedModel | None = None) -> SightingTable:
+    """Read the sightings. What a row leaves out of one that is ``saved`` stays as it was."""
     table = read_table(options.reports, "the reports")
-    scheme = scheme.amended(options)
+    scheme = (saved.scheme if saved else Scheme()).amended(options)
     options = scheme.applied(options, table)
-    id_column = find_filled(table, _IDS, options.id_field)
-    status = find_filled(table, _STATUSES, options.status_field)
-    dates = DateColumns.find(table, options)
-    if earlier is not None and id_column and not _has_places(table, options):
+    columns = sighting_columns(table, options, has_species=not scheme.one_species)
+    dates = DateColumns(*map(columns.get, ("detection_date", "submission_date", "verdict_date")))
+    if saved and "id" in columns and not _has_places(table, options):
         degrees = np.full((len(table), 2), np.nan)
     else:
         table = replace(table, frame=locate(_JunkIsBlank(**vars(table)), options).frame)
         degrees = _degrees(table)
-    verdict, stated = read_verdicts(table, status, scheme.words)
+    verdict, stated = read_verdicts(table, columns.get("status"), scheme.words)
     detected, submitted, decided = dates.read(table, options.date_format)
     decided[verdict == UNCHECKED] = np.nan
-    ids, made = read_ids(table, id_column, np.c_[degrees.round(6), detected, submitted], verdict)
+    known = list(saved.models) if saved else []
+    species = stated_species(table, columns.get("species"), known)
+    if "species" in columns and not saved and options.species_field is None:
+        refuse_identifications(table, columns["species"], species, verdict)
+    blank, content = blank_species(species, known), np.c_[degrees.round(6), detected, submitted]
+    ids, made = read_ids(table, columns.get("id"), content, species.fillna(blank), verdict)
     sightings = Sightings(keys_of(ids), degrees, detected, submitted, decided, verdict)
-    if earlier is not None:
+    species = _of_same_id(species, sightings.key)
+    if saved:
+        earlier, earlier_species = saved.matching(sightings.key)
+        species = species.fillna(pd.Series(sightings.key, species.index).map(earlier_species))
         sightings = _completed(table, ids, sightings, earlier, stated, dates)
-    rows = table.rows()
-    placed = rows.keep({"with no usable position": np.isnan(sightings.degrees[:, 0])})
-    distinct, sighting_of_row = distinct_rows(table, ids, sightings, placed)
+    species = species.fillna(blank)
+    rows, absent = table.rows(), _is_absence(table, columns)
+    unplaced = np.isnan(sightings.degrees[:, 0])
+    kept = rows.keep({"stating an absence": absent, "with no usable position": unplaced})
+    distinct, row_map = distinct_rows(table, ids, species, sightings, kept)
     rows.drop("repeating another row's report", rows.used - len(distinct))
-    notes = _notes(table, status, dates, made, placed)
-    ids = ids.take(distinct).reset_index(drop=True)
+    ids, species = (column.take(distinct).reset_index(drop=True) for column in (ids, species))
+    notes = _notes(table, columns, made, unplaced) + _species_notes(columns, species, known)
     return SightingTable(
-        table, scheme, dates, ids, sightings[distinct], sighting_of_row, rows, notes
+        table, scheme, dates, ids, species, sightings[distinct], row_map, absent, rows, notes
     )
+
+
+def _of_same_id(species: pd.Series, keys: NDArray[np.uint64]) -> pd.Series:
+    """A log's line with the verdict need not repeat the species."""
+    return species.fillna(species.groupby(keys).transform("first")) if species.count() else species
+
+
+def _is_absence(table: Table, columns: dict[str, str]) -> Mask:
+    absent = np.zeros(len(table), bool)
+    if count := columns.get("count"):
+        absent |= table.numbers(count, junk_is_blank=True) == 0
+    if presence := columns.get("presence"):
+        absent |= table.text(presence).str.fullmatch(ABSENT, case=False).to_numpy(bool)
+    return absent
 
 
 def _has_places(table: Table, options: SightingInput) -> bool:
@@ -146,21 +168,35 @@ def _filled(values: NDArray, otherwise: NDArray) -> NDArray:
     return np.where(np.isnan(values), otherwise, values)
 
 
-def _notes(
-    table: Table, status: str | None, dates: DateColumns, made_ids: int, placed: Mask
-) -> list[str]:
+def _species_notes(columns: dict[str, str], species: pd.Series, known: list[str]) -> list[str]:
+    if UNNAMED in known and "species" in columns:
+        return ["The model names no species, so these reports are taken to be of its own."]
+    if len(names := sorted({*species.unique(), *known})) > 1:
+        return [
+            f"Each of {len(names):,} species is scored from its own reports alone: "
+            f"{listing(names, 8)}. If these are names of one species, fit with --one-species."
+        ]
+    return []
+
+
+def _notes(table: Table, columns: dict[str, str], made_ids: int, unplaced: Mask) -> list[str]:
     notes = []
-    if status is None:
+    if "status" not in columns:
         notes.append(f"{table.name} has no status column; name one with --status-field.")
-    if dates.detected is None and dates.submitted:
+    if "detection_date" not in columns and "submission_date" in columns:
         notes.append(
-            f"The date of the sighting is taken from {dates.submitted!r}; "
+            f"The date of the sighting is taken from {columns['submission_date']!r}; "
             "name another column with --date-field."
         )
-    if not placed.all():
+    if unplaced.any():
         notes.append(
             "Reports with no usable position are not scored. "
-            f"The first is {table.row(int(placed.argmin()))}."
+            f"The first is {table.row(int(unplaced.argmax()))}."
+        )
+    if obscured := np.count_nonzero(is_obscured(table)):
+        notes.append(
+            f"The source has moved {obscured:,} positions on purpose, by up to 30 km. Their "
+            "scores are for the wrong place: ask it for the true positions."
         )
     if made_ids:
         notes.append(

@@ -1,5 +1,6 @@
 """A reporting scheme's status words, as verdicts."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -11,15 +12,15 @@ from geotools.invasives.globe import Mask
 from geotools.invasives.read.columns import filled_text
 from geotools.invasives.sightings import CONFIRMED, REJECTED, UNCHECKED
 from geotools.invasives.spec import SightingInput
-from geotools.tables.table import Table
+from geotools.records.read.verdicts import verdict_of
+from geotools.tables.roles import name_words
+from geotools.tables.table import FLAGS, Table
 from geotools.tables.text_values import as_text, name_key
 
-# Words such as "verified" and "no" are left out: they may tell only whether somebody looked.
-_USUAL = {
-    **dict.fromkeys(["positive id", "positive", "confirmed"], CONFIRMED),
-    **dict.fromkeys(["negative id", "negative", "rejected"], REJECTED),
-    **dict.fromkeys(["unverified", "unprocessed", "unchecked", "pending"], UNCHECKED),
-}
+_VERDICTS = {"accepted": CONFIRMED, "rejected": REJECTED, "unchecked": UNCHECKED}
+# A yes under such a heading is a find. Under "verified" it may tell only that somebody looked,
+# and a no may mean "not yet" under either.
+_ASKS_IF_REAL = r"\b(confirmed|positive|accepted|approved|correct)\b"
 
 
 def status_words(options: SightingInput) -> dict[str, int]:
@@ -52,17 +53,22 @@ def read_verdicts(
     """
     if column is None:
         return np.full(len(table), UNCHECKED, np.int8), np.zeros(len(table), dtype=bool)
-    meaning = _USUAL | dict(words)
     codes, spellings = pd.factorize(filled_text(table, column))
-    unknown = [code for code, word in enumerate(spellings) if _plain(word) not in meaning]
+    verdicts = [words.get(_plain(word), _usual_meaning(word, column)) for word in spellings]
+    unknown = [code for code, verdict in enumerate(verdicts) if verdict is None]
     if unknown:
         raise InputError(
             f"{table.row(int(np.argmax(codes == unknown[0])))}: the meaning of "
             f"{listing(spellings[unknown])} in the column {column!r} is not known. "
             "List each word under --positive, --negative or --unchecked."
         )
-    verdicts = [meaning[_plain(word)] for word in spellings]
     return np.array([*verdicts, UNCHECKED], dtype=np.int8)[codes], codes >= 0
+
+
+def _usual_meaning(word: str, column: str) -> int | None:
+    if FLAGS.get(word.lower()) and re.search(_ASKS_IF_REAL, name_words(column)):
+        return CONFIRMED
+    return _VERDICTS.get(verdict_of(word) or "")
 
 
 def _plain(word: str) -> str:

@@ -2,11 +2,10 @@
 
 from geotools.core.blas import one_thread
 from geotools.invasives.checks import stray_check
-from geotools.invasives.clusters import find_clusters
 from geotools.invasives.model import Model
 from geotools.invasives.read.model_file import SavedModel
 from geotools.invasives.spec import Credibility
-from geotools.invasives.tools.model_inputs import cluster_notes, read_for_fitting
+from geotools.invasives.tools.model_inputs import cluster_notes, read_for_fitting, species_clusters
 from geotools.invasives.tools.triage_result import triage_result
 from geotools.publish.result import Result
 
@@ -14,11 +13,12 @@ from geotools.publish.result import Result
 @one_thread
 def run(options: Credibility) -> Result:
     source, settings = read_for_fitting(options)
-    clusters = find_clusters(source.sightings, settings, options.clusters, options.seed)
-    model = Model.fit(source.sightings, clusters.centres, settings)
-    saved = SavedModel(model, source.ids, source.scheme)
+    models, ids = {}, {}
+    for species, own_ids, sightings, clusters in species_clusters(options, source, settings):
+        models[species], ids[species] = Model.fit(sightings, clusters.centres, settings), own_ids
+    saved = SavedModel(models, ids, source.scheme)
     result = triage_result(options, source, saved)
     result.outputs["model"] = saved
     result.checks.append(stray_check(source.sightings))
-    result.notes += cluster_notes(options, clusters)
+    result.notes += cluster_notes(options, [len(own.hives.centres) for own in models.values()])
     return result

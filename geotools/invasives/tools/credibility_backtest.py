@@ -8,21 +8,21 @@ import pandas as pd
 
 from geotools.core.blas import one_thread
 from geotools.core.errors import InputError
-from geotools.invasives.backtest import SCORES, replay
+from geotools.invasives.backtest import SCORES, History, replay
 from geotools.invasives.checks import replay_check
-from geotools.invasives.globe import Array
+from geotools.invasives.learner import FEWEST_VERDICTS
 from geotools.invasives.metrics import (
     METRICS,
     Ranking,
     calibration,
-    resampled_metrics,
+    compare_scores,
     spans_many_weeks,
 )
-from geotools.invasives.sightings import CONFIRMED, REJECTED
+from geotools.invasives.sightings import CONFIRMED, REJECTED, UNCHECKED, rows_by_species
 from geotools.invasives.spec import CredibilityBacktest
 from geotools.invasives.tools.model_inputs import read_for_fitting
 from geotools.publish import colours
-from geotools.publish.content import Chart, Listing, Report, Section
+from geotools.publish.content import Block, Chart, Listing, Report, Section
 from geotools.publish.result import Result
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ _SCORES = {
     "credibility": "Credibility index",
     "nearest_confirmed": "Distance to the nearest find",
     "probability": "Probability",
+    "paper": "Paper's index",
 }
 _METRICS = {"auc": "AUC", "average_precision": "Average precision", "top50": "Finds in the top 50"}
 
@@ -45,22 +46,24 @@ def run(options: CredibilityBacktest) -> Result:
         # These would all meet a model that has learned nothing.
         "submitted before --since": arrived < (settings.since or -np.inf),
     }
-    sightings = source.sightings[source.rows.keep(faults)]
+    dated = source.rows.keep(faults)
+    sightings = source.sightings[dated]
     confirmed, rejected = sightings.count(CONFIRMED), sightings.count(REJECTED)
     if not confirmed or not rejected:
         raise InputError(
             f"A replay needs both confirmed and rejected reports with dates; {source.table.name} "
             f"has {confirmed:,} and {rejected:,}. See --status-field and --submission-field."
         )
-    scored = replay(sightings, settings, options.verdict_delay, options.clusters, options.seed)
+    scored = pd.concat(
+        replay(History(own, settings, options.verdict_delay), options.clusters, options.seed)
+        for own in (sightings[rows] for rows in rows_by_species(source.species[dated]).values())
+        if own.count(UNCHECKED) < len(own)
+    )
     real, days = scored["confirmed"].to_numpy(), scored["day"].to_numpy()
     rankings = {score: Ranking.by(scored[score].to_numpy(), real) for score in SCORES}
-    estimates = np.array([ranking.metrics() for ranking in rankings.values()])
-    samples = resampled_metrics(list(rankings.values()), days, options.seed)
-    table = _with_intervals(list(SCORES), estimates, samples)
-    gain = estimates[-1] - estimates[:-1], samples[:, -1:] - samples[:, :-1]
-    gains = _with_intervals(list(SCORES[:-1]), *gain)
-    classes = calibration(scored["probability"].to_numpy(), real, days)
+    table, gains = compare_scores(rankings, days, options.seed)
+    shown = scored["calibrated"].to_numpy()
+    classes = calibration(scored["probability"].to_numpy()[shown], real[shown], days[shown])
     notes = list(source.notes)
     if unsent := np.count_nonzero(np.isnan(sightings.submitted)):
         notes.append(
@@ -70,7 +73,7 @@ def run(options: CredibilityBacktest) -> Result:
     return Result(
         table,
         source.rows,
-        lambda: backtest_report(table, gains, rankings, classes, days, options.verdict_delay),
+        lambda: backtest_report(table, gains, rankings, classes, days, options),
         summary={
             "confirmed": confirmed,
             "rejected": rejected,
@@ -83,70 +86,86 @@ def run(options: CredibilityBacktest) -> Result:
     )
 
 
-def _with_intervals(scores: list[str], estimates: Array, samples: Array) -> pd.DataFrame:
-    lower, upper = np.quantile(samples, [0.025, 0.975], axis=0)
-    columns = {
-        metric + suffix: values[:, position]
-        for position, metric in enumerate(METRICS)
-        for suffix, values in (("", estimates), ("_lower", lower), ("_upper", upper))
-    }
-    return pd.DataFrame({"score": scores, **columns})
-
-
 def backtest_report(
     table: pd.DataFrame,
     gains: pd.DataFrame,
     rankings: dict[str, Ranking],
     classes: pd.DataFrame,
     days: np.ndarray,
-    delay: int,
+    options: CredibilityBacktest,
 ) -> Report:
-    precision = table.set_index("score")["average_precision"]
-    checked, confirmed = classes["reports"].sum(), classes["confirmed"].sum()
-    expected = classes["reports"] @ classes["predicted"]
+    precision = _worded(table).set_index(table["score"])[_METRICS["average_precision"]]
+    confirmed = np.count_nonzero(rankings["probability"].confirmed)
     finds = Chart(
         "Confirmed finds against reports checked, taking the reports in each score's order.",
         partial(_draw_finds, rankings=rankings),
     )
-    calibration = Chart(
-        "The share confirmed in each class of probability, with 95% intervals. A calibrated "
-        "probability follows the dashed line.",
-        partial(_draw_calibration, classes=classes),
-        (5.0, 4.2),
-    )
+    is_papers = options.method == "paper"
     comparison = [
         Listing("Each score, with 95% intervals.", _worded(table)),
         Listing("The probability's gain over the others, with 95% intervals.", _worded(gains)),
+        "Average precision is the share of real reports among those ranked at or above a real "
+        "one, averaged over the real ones. A random order gives about "
+        f"{confirmed / len(days):.2g}, and a perfect one 1. The AUC is the chance that a real "
+        "report outranks a mistaken one: 0.5 at random. Finds in the top 50 are the real reports "
+        "among the 50 that a score ranks highest in the whole replay.",
+        "The paper's index is the score of Shi (2022), with the season of hornets in Washington. "
+        + (
+            "With this method, the credibility index is the same."
+            if is_papers
+            else "The credibility index is not the paper's: it has the same form, but learns the "
+            "season from the confirmed reports and finds its clusters in metres."
+        ),
     ]
-    expectation = f"The probabilities add up to {expected:,.1f} finds; there were {confirmed:,}."
+    delay = options.verdict_delay
     wait = f", a verdict taking at least {delay} days" if delay else ""
     resampled = "whole weeks" if spans_many_weeks(days) else "reports"
+    answer = [
+        f"Of {len(days):,} checked reports, {confirmed:,} were confirmed. Ranked by the "
+        f"probability, their average precision is {precision['probability']}, where 1 would put "
+        "every real report first and the brackets hold a 95% interval.",
+        *(
+            f"{_verdict(gain)} the {_SCORES[gain['score']].lower()}, at {precision[gain['score']]}."
+            for _, gain in gains.iterrows()
+            if not (is_papers and gain["score"] == "credibility")
+        ),
+    ]
     return Report(
-        [
-            f"Of {checked:,} checked reports, {confirmed:,} were confirmed. The probability's "
-            f"average precision is {precision['probability']:.2f}, against "
-            f"{precision['credibility']:.2f} for the credibility index and "
-            f"{precision['nearest_confirmed']:.2f} for the distance to the nearest find.",
-            *(_verdict(gain) for _, gain in gains.iterrows()),
-        ],
-        [Section("Scores", comparison), Section("Calibration", [expectation, calibration])],
+        [" ".join(answer)],
+        [Section("Scores", comparison), Section("Calibration", _calibration(classes))],
         opening=[finds],
         methods=(
             "Reports were replayed by submission date. Each checked report was scored from the "
-            f"reports and verdicts of earlier days{wait}. The scores' intervals are percentiles "
-            f"of 1,000 bootstrap samples of {resampled}. Those of the shares confirmed are "
-            "Jeffreys intervals, widened for the clustering of reports in time."
+            f"reports and verdicts of its species on earlier days{wait}. The scores' intervals are "
+            f"percentiles of 1,000 bootstrap samples of {resampled}. Those of the shares confirmed "
+            "are Jeffreys intervals, widened for the clustering of reports in time."
         ),
     )
 
 
+def _calibration(classes: pd.DataFrame) -> list[Block]:
+    needed = f"{FEWEST_VERDICTS} confirmed and {FEWEST_VERDICTS} rejected reports"
+    if classes.empty:
+        return [f"The replay cannot tell whether the chances come true: they need {needed} first."]
+    return [
+        f"Chances are given once there are {needed}. From then on they add up to "
+        f"{classes['reports'] @ classes['predicted']:,.1f} finds, and there were "
+        f"{classes['confirmed'].sum():,}.",
+        Chart(
+            "The share confirmed in each class of probability, with 95% intervals. A calibrated "
+            "probability follows the dashed line.",
+            partial(_draw_calibration, classes=classes),
+            (5.0, 4.2),
+        ),
+    ]
+
+
 def _verdict(gain: pd.Series) -> str:
-    other = _SCORES[gain["score"]].lower()
     if gain["average_precision_lower"] > 0:
-        return f"It did clearly better than the {other}."
+        return "That is clearly better than"
     if gain["average_precision_upper"] < 0:
-        return f"It did clearly worse than the {other}."
-    return f"These data cannot tell it from the {other}."
+        return "That is clearly worse than"
+    return "These data cannot tell it from"
 
 
 def _worded(table: pd.DataFrame) -> pd.DataFrame:

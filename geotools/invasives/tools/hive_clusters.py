@@ -10,13 +10,14 @@ import shapely
 from geotools.core.blas import one_thread
 from geotools.core.errors import InputError
 from geotools.invasives.checks import stray_check
-from geotools.invasives.clusters import find_clusters
+from geotools.invasives.clusters import Clusters
 from geotools.invasives.globe import Array, offsets
 from geotools.invasives.hives import Hives
-from geotools.invasives.shapes import circles, ellipses, hive_layer
+from geotools.invasives.shapes import circles, ellipses, hive_table, points_layer
 from geotools.invasives.sightings import REJECTED, Settings, Sightings, drawn_at, sample_weight
 from geotools.invasives.spec import HiveClusters
-from geotools.invasives.tools.model_inputs import cluster_notes, read_for_fitting
+from geotools.invasives.tools.model_inputs import cluster_notes, read_for_fitting, species_clusters
+from geotools.invasives.triage import stacked
 from geotools.publish import colours
 from geotools.publish.content import Block, Chart, Listing, Report, Section, Style
 from geotools.publish.result import Result
@@ -25,10 +26,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _COLOURS = {"confirmed": colours.CATEGORIES[0], "uncertain": colours.CATEGORIES[1]}
-_MOST_DOTS, _MOST_OVALS = 20_000, 300
+_KINDS = {"confirmed": "Confirmed find", "uncertain": "Centre of a cluster of reports"}
+_MARKERS = {"confirmed": "o", "uncertain": "+"}
+_MOST_DOTS, _MOST_OVALS, _MOST_ELBOWS = 20_000, 300, 6
 _HEADINGS = {
     "hive": "Hive",
+    "species": "Species",
     "kind": "Kind",
+    "latitude": "Latitude",
+    "longitude": "Longitude",
     "reports": "Reports",
     "north_sd": "North–south SD (m)",
     "east_sd": "East–west SD (m)",
@@ -46,26 +52,36 @@ def run(options: HiveClusters) -> Result:
             "not known to be detected on or after --since": ~sightings.fitted(settings),
         }
     )
-    clusters = find_clusters(sightings, settings, options.clusters, options.seed)
-    hives = hive_layer(Hives.fit(sightings, clusters.centres, settings), source.ids)
+    tables, clusters = {}, {}
+    for species, ids, own, found in species_clusters(options, source, settings):
+        tables[species] = hive_table(Hives.fit(own, found.centres, settings), ids)
+        clusters[species] = found
+    hives = points_layer(
+        stacked(tables).sort_values("kind", ascending=False, kind="stable", ignore_index=True)
+    )
+    hives.insert(0, "hive", hives.index + 1)
     if hives.empty:
         raise InputError(
             f"{source.table.name} gives no hive: no report is confirmed, and there is no cluster "
             f"of others ({rows.reasons() or '--clusters is 0'})."
         )
     shapes = {"radii": circles(hives, settings.radius), "ellipses": ellipses(hives)}
-    style = Style("kind", "Kind of hive", "categories")
+    style = Style(
+        "kind", "Confirmed find, or uncertain: a centre of reports, not a nest", "categories"
+    )
+    counts = [len(found.centres) for found in clusters.values()]
+    elbows = {
+        species: {"elbow": [{"k": k, "inertia": value} for k, value in enumerate(found.inertia, 1)]}
+        for species, found in clusters.items()
+    }
     return Result(
         hives,
         rows,
-        lambda: hive_report(hives, shapes, sightings[counted], clusters.inertia, settings),
-        summary={
-            "clusters": len(clusters.centres),
-            "confirmed_hives": len(hives) - len(clusters.centres),
-            "elbow": [{"k": k, "inertia": value} for k, value in enumerate(clusters.inertia, 1)],
-        },
+        lambda: hive_report(hives, shapes, sightings[counted], clusters, settings),
+        summary={"clusters": sum(counts), "confirmed_hives": len(hives) - sum(counts)}
+        | ({"species": elbows} if len(elbows) > 1 else next(iter(elbows.values()))),
         checks=[stray_check(sightings)],
-        notes=source.notes + cluster_notes(options, clusters),
+        notes=source.notes + cluster_notes(options, counts),
         outputs=shapes,
         styles=dict.fromkeys(["output", *shapes], style),
     )
@@ -75,36 +91,44 @@ def hive_report(
     hives: gpd.GeoDataFrame,
     shapes: dict[str, gpd.GeoDataFrame],
     sightings: Sightings,
-    inertia: Array,
+    clusters: dict[str, Clusters],
     settings: Settings,
 ) -> Report:
     uncertain = int((hives["kind"] == "uncertain").sum())
     radius = f"{settings.radius / 1000:g} km"
     dots = sightings.degrees[drawn_at(sightings.key, sample_weight(len(sightings), _MOST_DOTS))]
     overview = Chart(
-        f"Hives, with their radius of {radius} (dashed) and 95% ellipses. Grey dots are the "
-        "reports that were not rejected.",
+        f"Hives, numbered as in the table where there is room, with their radius of {radius} "
+        "(dashed) and 95% ellipses. Grey dots are the reports that were not rejected.",
         partial(_draw_hives, hives=hives, shapes=shapes, dots=dots),
         (7.0, 5.0),
         exact_places=True,
     )
-    listed = hives[list(_HEADINGS)].round().rename(columns=_HEADINGS)
-    blocks: list[Block] = [Listing("The hives.", listed)]
-    if len(inertia):
-        caption = "The elbow is the point farthest below the dashed chord. The k used is ringed."
-        blocks.insert(0, Chart(caption, partial(_draw_elbow, inertia=inertia, k=uncertain), (5, 3)))
+    listed = hives.filter(list(_HEADINGS)).round(
+        {"latitude": 3, "longitude": 3, "north_sd": 0, "east_sd": 0}
+    )
+    listed = listed.assign(kind=hives["kind"].map(_KINDS)).rename(columns=_HEADINGS)
+    blocks: list[Block] = [Listing("The hives, under their numbers on the map.", listed)]
+    for species, found in list(clusters.items())[:_MOST_ELBOWS]:
+        caption = f"{species}: " * (len(clusters) > 1) + (
+            "The elbow is the point farthest below the dashed chord. The k used is ringed."
+        )
+        draw = partial(_draw_elbow, inertia=found.inertia, k=len(found.centres))
+        blocks += [Chart(caption, draw, (5, 3))] if len(found.inertia) else []
     units = "raw degrees" if settings.method == "paper" else "ground metres"
     return Report(
         [
-            f"{len(sightings):,} reports that were not rejected give "
-            f"{len(hives) - uncertain:,} confirmed and {uncertain} uncertain hives."
+            f"Of {len(sightings):,} reports that were not rejected, {len(hives) - uncertain:,} "
+            f"are confirmed finds. The reports form {uncertain} clusters, whose centres Shi (2022) "
+            "calls uncertain hives. These show where people report: they cannot tell where a "
+            "nest is, and are no places to search. The credibility tool ranks the reports to visit."
         ],
         [Section("Clusters and spread", blocks)],
-        caution="An uncertain hive shows where people report. It is no sign of a nest.",
         opening=[overview],
         methods=(
             "Following Shi (2022), each confirmed report was taken as a hive, and the reports "
-            f"that were not rejected were clustered by k-means (k = {uncertain}) in {units}. "
+            f"{'of each species ' * (len(clusters) > 1)}that were not rejected were clustered by "
+            f"k-means in {units}, into {uncertain} clusters. "
             "Each hive was given an uncorrelated normal distribution with the variances of those "
             f"reports within {radius} of it."
         ),
@@ -129,7 +153,16 @@ def _draw_hives(
             axes.plot(*ring, dashes, color=_COLOURS[kind], linewidth=0.6, alpha=0.6)
     for kind, points in hives.groupby("kind"):
         degrees = points[["longitude", "latitude"]].to_numpy()
-        axes.plot(*unbroken(degrees), "o", ms=4, color=_COLOURS[kind], label=kind.title())
+        axes.plot(
+            *unbroken(degrees), _MARKERS[kind], ms=5, color=_COLOURS[kind], label=_KINDS[kind]
+        )
+    spots = unbroken(hives[["longitude", "latitude"]].to_numpy()).T
+    room = np.ptp([axes.get_xlim(), axes.get_ylim()], axis=1) / 30
+    numbered = np.empty((0, 2))
+    for number, spot in zip(hives["hive"].head(_MOST_OVALS), spots, strict=False):
+        if (np.abs(numbered - spot) > room).any(axis=1).all():
+            axes.annotate(str(number), spot, (4, 3), textcoords="offset points", color=colours.INK)
+            numbered = np.vstack([numbered, spot])
     figure.legend(loc="outside upper left", ncols=2)
 
 
