@@ -34,7 +34,11 @@ def test_the_demo_runs_from_an_installation(source, tmp_path):
     run(*uv, "pip", "install", "--python", "env", requirement, cwd=tmp_path)
     shutil.rmtree(project)
 
-    printed = run(tmp_path / "env/bin/geotools", "demo", "demo", cwd=tmp_path)
+    # The code is the same from either source, so one runs every example and the other the atlas.
+    only = None if source == "wheel" else "atlas"
+    chosen = ["--only", only] if only else []
+    printed = run(tmp_path / "env/bin/geotools", "demo", "demo", *chosen, cwd=tmp_path)
+    assert next((tmp_path / "env").rglob("geotools/__init__.pyi")).with_name("py.typed").exists()
     assert str(tmp_path / "demo/results/atlas.html") in printed
-    for example in examples():
+    for example in examples(only):
         assert Path(example.given(tmp_path / "demo")["output"]).stat().st_size > 0

@@ -50,6 +50,9 @@ class Tool:
     columns: Mapping[str, Column]
     citations: tuple[str, ...]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _named, (self.name,)
+
     @property
     def function_name(self) -> str:
         return self.name.replace("-", "_")
@@ -91,6 +94,10 @@ class Tool:
 TOOLS: dict[str, Tool] = {}
 GROUPS: dict[str, str] = {}
 _PLACES: dict[str, int] = {}
+
+
+def _named(name: str) -> Tool:
+    return TOOLS[name]
 
 
 def tool_group(name: str, title: str, place: int) -> None:

@@ -1,18 +1,24 @@
 """What a tool returns."""
 
 import html
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from functools import partial
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
 
 from geotools.core.checks import Check
+from geotools.core.errors import InputError, listing
 from geotools.core.rows import Rows
 from geotools.declare.tool import Tool
+from geotools.gis.batched_output import Pieces
 from geotools.publish.content import Report, Style
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -54,17 +60,52 @@ class Result:
     commit: Callable[[], None] | None = None
     tool: Tool = field(init=False)
 
-    def plot(self) -> "Figure":
-        """Return the report's first figure, or a map of the table, as a Matplotlib figure."""
-        from geotools.publish.figures import main_figure
+    @overload
+    def plot(self, column: str | None = None, *, ax: None = None) -> "Figure": ...
+    @overload
+    def plot(self, column: str | None = None, *, ax: "Axes") -> "Axes": ...
+    def plot(self, column: str | None = None, *, ax: "Axes | None" = None) -> "Figure | Axes":
+        """Return a Matplotlib figure; or, given ``ax``, draw on those axes and return them.
 
-        return main_figure(self.report(), self.table, self.styles.get("output"))
+        With neither argument it is the report's first figure. A column is mapped in the table's
+        own CRS, for the latest period if there are several. Without geometry it is a histogram.
+        """
+        from geotools.publish.column_plot import draw_column, style_of
+        from geotools.publish.figures import HouseFigure, main_figure
+
+        own = self.styles.get("output")
+        if column is None and ax is None:
+            return main_figure(self.report(), self.table, own)
+        if column is None and own is None:
+            raise InputError(f"Name the column to draw, from {listing(self.table, 30)}.")
+        name = own.column if own and column is None else column
+        style = style_of(self.table, name, own, self.tool.columns)  # type: ignore[arg-type]
+        figure = HouseFigure(layout="constrained")
+        draw_column(ax or figure.add_subplot(), self.table, style, own and own.time)
+        return ax or figure
 
     def report_html(self) -> str:
         """Return the report as one self-contained page."""
         from geotools.publish.report import render_report
 
         return render_report(self.report(), self.tool, self.summary)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle what the result shows, without the code that would draw or write it."""
+        from geotools.publish.frozen_report import FrozenReport
+
+        state = {field.name: getattr(self, field.name) for field in fields(Result)}
+        state |= {"report": FrozenReport.of(self.report()), "commit": None}
+        return Result.__new__, (Result,), state | {"outputs": dict(self._kept_outputs())}
+
+    def _kept_outputs(self) -> Iterator[tuple[str, Any]]:
+        """Yield the outputs, less any that is only a way to write a file."""
+        declared = [p.name for p in self.tool.parameters if p.kind == "output"]
+        for name in dict.fromkeys([*self.outputs, *declared]):
+            # Asking for one builds it, if it is made on demand.
+            with suppress(KeyError):
+                if not isinstance(output := self.outputs[name], FunctionType | partial | Pieces):
+                    yield name, output
 
     def __repr__(self) -> str:
         return f"<{self.tool.name} result: {len(self.table):,} rows; see .table and .summary>"
