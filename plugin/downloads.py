@@ -13,13 +13,12 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import quote, urljoin
 
 from qgis.core import (
-    QgsBlockingNetworkRequest,
     QgsNetworkAccessManager,
     QgsProcessingException,
     QgsProcessingFeedback,
 )
-from qgis.PyQt.QtCore import QUrl
-from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkProxyQuery, QNetworkRequest
+from qgis.PyQt.QtCore import QEventLoop, QTimer, QUrl
+from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkProxyQuery, QNetworkReply, QNetworkRequest
 
 from .process import stop_if_cancelled
 
@@ -100,14 +99,25 @@ def _wheel_link(page: str) -> tuple[str, str]:
 
 
 def _get(address: str, feedback: QgsProcessingFeedback) -> bytes:
-    request = QgsBlockingNetworkRequest()
-    asked = QNetworkRequest(QUrl(address))
-    asked.setRawHeader(b"Accept", b"text/html, */*;q=0.1")
-    error = request.get(asked, True, feedback)
-    stop_if_cancelled(feedback)
-    if error != QgsBlockingNetworkRequest.ErrorCode.NoError:
-        raise QgsProcessingException(
-            f"The package index could not be reached: {request.errorMessage()}. Check the network "
-            "connection and the proxy in QGIS's options, then run the set-up again."
-        )
-    return bytes(request.reply().content())
+    """Download something. QGIS's own blocking request never returns if it is cancelled."""
+    request, settings = QNetworkRequest(QUrl(address)), QNetworkRequest.Attribute
+    request.setRawHeader(b"Accept", b"text/html, */*;q=0.1")
+    request.setAttribute(settings.CacheSaveControlAttribute, False)
+    redirects = QNetworkRequest.RedirectPolicy.NoLessSafeRedirectPolicy
+    request.setAttribute(settings.RedirectPolicyAttribute, redirects)
+    reply = QgsNetworkAccessManager.instance().get(request)
+    try:
+        while not reply.isFinished():
+            stop_if_cancelled(feedback)
+            waiting = QEventLoop()
+            QTimer.singleShot(50, waiting.quit)
+            waiting.exec()
+        if reply.error() != QNetworkReply.NetworkError.NoError:
+            raise QgsProcessingException(
+                f"The package index could not be reached: {reply.errorString()}. Check the network "
+                "connection and the proxy in QGIS's options, then run the set-up again."
+            )
+        return bytes(reply.readAll())
+    finally:
+        reply.abort()
+        reply.deleteLater()

@@ -48,6 +48,16 @@ class Index(ThreadingHTTPServer):
 
 
 class _Files(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        if self.path.startswith("/silent"):
+            self.rfile.read()
+        elif self.path.startswith("/moved"):
+            self.send_response(301)
+            self.send_header("Location", self.path.removeprefix("/moved"))
+            self.end_headers()
+        else:
+            super().do_GET()
+
     def log_request(self, *_):
         self.server.requests.append((self.path, self.client_address[1]))
 

@@ -112,6 +112,16 @@ def test_windows_and_macos_get_their_uv_a_python_apart_and_the_systems_certifica
         set_up(computer=computer)
 
 
+def test_an_index_that_has_moved_is_followed(set_up, index):
+    with pytest.raises(QgisError, match="win_amd64 venv"):
+        set_up(computer=("Windows", "AMD64"), address=f"{index.address}/moved")
+
+
+def test_cancel_ends_a_download_that_hangs(institute, index):
+    boxes = {"INDEX": f"{index.address}/silent", "ACTION": "repair"}
+    assert "Cancelled." in institute[1].cancel_in_dialog("geotools:setup", boxes, "Downloading uv")
+
+
 def test_a_computer_without_a_uv_is_told_so(set_up):
     with pytest.raises(QgisError, match=r"no uv \S+ for FreeBSD on amd64"):
         set_up(computer=("FreeBSD", "amd64"))
