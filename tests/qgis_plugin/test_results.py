@@ -78,3 +78,32 @@ def test_columns_are_offered_in_a_stand_in_for_the_dialog_of_qgis_4(qgis, sample
     finally:
         opened = qgis.stop_pretending()
     assert (opened, offered[0]) == (1, "Columns of “Records”")
+
+
+def test_the_grid_is_picked_from_a_list(qgis):
+    offered, picked = qgis.pick("geotools:aggregate", {}, "GRID", ["ifbl4km", "eea10km"])
+    assert {"auto", "ifbl4km", "bng2km"} <= set(offered)
+    assert picked == "eea10km"
+
+
+def test_the_flemish_liverworts_by_decade_on_the_grid_that_the_dialog_starts_with(qgis, liverworts):
+    outcome = qgis.run_in_dialog("geotools:aggregate", liverworts | {"PERIOD": "decade"})
+    assert "eea1km" in outcome["log"]
+    periods = sorted(set(pyogrio.read_dataframe(outcome["results"]["OUTPUT"])["period"]))
+    name = qgis.project_layers()[0]["name"]
+    assert len(periods) > 1
+    assert qgis.drawn(name, "period") == periods[-1:]
+    for period in periods:
+        assert qgis.drawn(name, "period", f"{period[:4]}-01-01", f"{period[-4:]}-12-31") == [period]
+
+
+def test_the_flemish_atlas_opens_as_a_group_of_themes_with_headings(qgis, liverworts):
+    qgis.run_in_dialog("geotools:atlas", liverworts | {"REPORT": None, "MAP": None})
+    [themes] = qgis.legend().values()
+    first, *others = themes.values()
+    assert len(others) >= 3
+    assert first["ticked"] and not any(theme["ticked"] for theme in others)
+    assert len({tuple(theme["classes"]) for theme in themes.values()}) == len(themes)
+    assert "Far from any visit" in first["classes"]
+    for theme in themes.values():
+        assert [name for name, alias in theme["headings"].items() if not alias] == ["fid"]
