@@ -40,7 +40,7 @@ def dialog_with_pickers(algorithm: QgsProcessingAlgorithm, tool: Tool, parent: Q
     for parameter in tool.parameters:
         box = wrappers[parameter.key].wrappedWidget()
         if parameter.suggestions:
-            usual_values = partial(dict, {"Pick one, or type another": parameter.suggestions})
+            usual_values = {"Pick one, or type another": parameter.suggestions}.copy
             _Picker(box, parameter, "mActionArrowDown.svg", usual_values)
         elif parameter.is_column_of_any_input:
             _Picker(box, parameter, "mSourceFields.svg", partial(_columns_by_input, inputs))
