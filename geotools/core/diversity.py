@@ -3,11 +3,26 @@
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from geotools.core.earth import Floats
 
 Integers: TypeAlias = NDArray[np.integer]
+
+
+def shannon(counts: ArrayLike) -> Floats:
+    """Return Shannon's entropy, ``-Σp ln p``, along the last axis; 0 where nothing was counted.
+
+    >>> np.exp(shannon([[3, 3, 0], [0, 0, 0]]))
+    array([2., 1.])
+    """
+    counts = np.asarray(counts)
+    totals = counts.sum(axis=-1, keepdims=True)
+    return _entropy_terms(counts / np.where(totals > 0, totals, 1)).sum(axis=-1)
+
+
+def _entropy_terms(shares: Floats) -> Floats:
+    return -shares * np.log(np.where(shares > 0, shares, 1))
 
 
 def evenness_indices(cell: Integers, records: Floats, cells: int) -> tuple[Floats, Floats]:
@@ -23,7 +38,7 @@ def evenness_indices(cell: Integers, records: Floats, cells: int) -> tuple[Float
     undefined = np.where(totals > 0, 0, np.nan)
     return (
         undefined + 1 - np.bincount(cell, share**2, cells),
-        undefined - np.bincount(cell, share * np.log(share), cells),
+        undefined + np.bincount(cell, _entropy_terms(share), cells),
     )
 
 

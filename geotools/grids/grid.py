@@ -23,7 +23,7 @@ Keys: TypeAlias = NDArray[np.int64]
 Parsed: TypeAlias = Iterator[tuple["Grid", pd.Series]]
 NO_CELL = -1
 # As many as keep the work within a processor's cache.
-POINTS_PER_STEP = 1 << 16
+_POINTS_PER_STEP = 1 << 16
 _BITS = 31
 _MIDDLE = 1 << (_BITS - 1)
 _EQUAL_AREA = "EPSG:6933"
@@ -57,7 +57,7 @@ class Grid(ABC):
     def locate(self, x: Floats, y: Floats, crs: CRS) -> Keys:
         """As ``keys_at``, for points in any CRS."""
         keys = np.empty(len(x), np.int64)
-        for part in track(slices(len(x), POINTS_PER_STEP), "Placing records"):
+        for part in track(slices(len(x), _POINTS_PER_STEP), "Placing records"):
             keys[part] = self.keys_at(*project(x[part], y[part], crs, self.crs))
         return keys
 

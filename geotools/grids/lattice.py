@@ -7,10 +7,8 @@ from pyproj import CRS
 
 from geotools.core.earth import Floats
 from geotools.core.errors import InputError
-from geotools.core.threads import in_threads, slices
-from geotools.grids.grid import POINTS_PER_STEP, Grid, Keys, pack, unpack
-from geotools.grids.projection import outline, project
-from geotools.grids.shortcut import Shortcut
+from geotools.grids.grid import Grid, Keys, pack, unpack
+from geotools.grids.projection import outline
 
 MAX_CELLS = 2_000_000
 _ROW_STEP = np.sqrt(3) / 2
@@ -37,26 +35,8 @@ class Squares(Grid):
         self.crs = crs
 
     def keys_at(self, x: Floats, y: Floats) -> Keys:
-        return self.keys_of(*map(np.floor, self._fractions(x, y)))
-
-    def locate(self, x: Floats, y: Floats, crs: CRS) -> Keys:
-        if len(x) < POINTS_PER_STEP:
-            return super().locate(x, y, crs)
-        keys = np.empty(len(x), np.int64)
-        parts = slices(len(x), POINTS_PER_STEP)
-        if crs == self.crs:
-            in_threads(lambda part: np.copyto(keys[part], self.keys_at(x[part], y[part])), parts)
-            return keys
-        shortcut = Shortcut(x, y, lambda x, y: self._fractions(*project(x, y, crs, self.crs)))
-
-        def settle(part: slice) -> Keys:
-            column, row, certain = shortcut.squares(x[part], y[part])
-            keys[part] = self.keys_of(column, row)
-            return part.start + np.flatnonzero(~certain)
-
-        rest = np.concatenate(in_threads(settle, parts))
-        keys[rest] = super().locate(x[rest], y[rest], crs)
-        return keys
+        west, south = self.origin
+        return self.keys_of(np.floor((x - west) / self.step), np.floor((y - south) / self.step))
 
     def keys_of(self, column: Floats | Keys, row: Floats | Keys) -> Keys:
         """Return the keys of columns and rows."""
@@ -78,9 +58,6 @@ class Squares(Grid):
     def near(self, area: gpd.GeoSeries) -> Keys:
         keys = self.keys_of(*touched(outline(area, self.crs), self.step, self.step, self.origin))
         return np.sort(keys[keys >= 0])
-
-    def _fractions(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        return (x - self.origin[0]) / self.step, (y - self.origin[1]) / self.step
 
     def _at(self, keys: Keys, share: float) -> tuple[Floats, Floats]:
         column, row = unpack(keys)

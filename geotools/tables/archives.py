@@ -1,6 +1,7 @@
 """Open files, compressed or not, without letting a small archive fill the memory."""
 
 import gzip
+import io
 import tarfile
 import zipfile
 import zlib
@@ -43,15 +44,33 @@ def member_names(path: Path) -> list[str]:
 
 
 def read_chunks(path: Path, member: str | None = None, size: int = CHUNK_BYTES) -> Iterator[bytes]:
-    """Yield the bytes of a file, or of one member of a zip or tar file. Either may be gzipped."""
+    """Yield the bytes of what ``open_bytes`` opens."""
+    with open_bytes(path, member) as file:
+        yield from iter(lambda: file.read(size), b"")
+
+
+@contextmanager
+def open_bytes(path: Path, member: str | None = None) -> Iterator[Any]:
+    """Open a file, or one member of a zip or tar file. Either may be gzipped."""
     with _reading(path), _opened(path, member) as file:
-        if not (member or path.name).lower().endswith(".gz"):
-            yield from _chunks(file, size, looks_ahead=member is None)
-            return
-        with gzip.open(file) as unpacked:
-            for chunk in _chunks(unpacked, size):
-                _check_expansion(path, unpacked.tell(), min(file.tell(), path.stat().st_size))
-                yield chunk
+        is_packed = (member or path.name).lower().endswith(".gz")
+        yield io.BufferedReader(_Unpacked(file, path)) if is_packed else file
+
+
+class _Unpacked(io.RawIOBase):
+    """A gzip file does not declare its size, so its expansion is checked as it is read."""
+
+    def __init__(self, packed: IO[bytes], path: Path) -> None:
+        self._packed, self._path, self._size = packed, path, path.stat().st_size
+        self._unpacked = gzip.GzipFile(fileobj=packed, mode="rb")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._unpacked.readinto(buffer)
+        _check_expansion(self._path, self._unpacked.tell(), min(self._packed.tell(), self._size))
+        return count
 
 
 @contextmanager
@@ -67,29 +86,6 @@ def _opened(path: Path, member: str | None) -> Iterator[Any]:
     else:
         with open_archive(path) as archive, archive.open(member) as zipped:
             yield zipped
-
-
-def _chunks(
-    file: IO[bytes] | gzip.GzipFile, size: int, looks_ahead: bool = False
-) -> Iterator[bytes]:
-    """Yield chunks that end with a line, so that none ends in half a UTF-8 character."""
-    while chunk := file.read(_to_line_end(file, size) if looks_ahead else size):
-        end = bytearray(b"" if chunk.endswith(b"\n") else file.readline(size))
-        # Only a very long line is cut, and then after an ASCII byte.
-        while end[-1:] >= b"\x80" and len(end) < size + 4096 and (byte := file.read(1)):
-            end += byte
-        chunk += end
-        # A line feed of UTF-16 has a second byte.
-        yield chunk + file.read(1) if len(chunk) % 2 and b"\0" in chunk[-4:] else chunk
-
-
-def _to_line_end(file: IO[bytes] | gzip.GzipFile, size: int) -> int:
-    """Round a size up to a line's end. One read then gives the chunk, which saves copying it."""
-    start = file.tell()
-    file.seek(start + size)
-    rest = len(file.readline(size))
-    file.seek(start)
-    return size + rest * (rest < size)
 
 
 def _check_expansion(path: Path, unpacked: int, packed: int) -> None:

@@ -1,14 +1,12 @@
 """Parse blocks of delimited text so that no cell ever lands in the wrong column or row.
 
 Arrow parses a block in which each line is one full row. Any other block goes through the ``csv``
-module, which can say which row is at fault. ``cutting`` serves if few columns are needed at once.
+module, which can say which row is at fault.
 """
 
 import csv
 import io
 import re
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,8 +14,6 @@ import pyarrow as pa
 import pyarrow.csv
 
 from geotools.core.errors import InputError
-from geotools.tables.cutting import Lines, cut
-from geotools.tables.decoding import decoded
 from geotools.tables.dialects import Dialect
 from geotools.tables.formula_escaping import restored
 from geotools.tables.headers import filled, footer_length, footer_text, is_blank, is_total
@@ -32,16 +28,11 @@ _WRAPPED = r'"[^",;]*(?:[,;]|"")(?:[^"]|"")*"'
 
 
 class BlockParser:
-    """Turns a file's blocks into tables, keeping count of its rows.
+    """Turns a file's blocks of UTF-8 into tables, keeping count of its rows."""
 
-    Given ``early`` positions, it puts off the others until ``Table.take``, where it can.
-    """
-
-    def __init__(self, dialect: Dialect, positions: list[int], early: list[int], name: str) -> None:
+    def __init__(self, dialect: Dialect, positions: list[int], name: str) -> None:
         self._dialect = dialect
         self._positions = positions
-        # Only without quoting does a line mean the same whatever came before it.
-        self._early = [] if dialect.quote else early
         self._name = name
         self._width = len(dialect.names)
         self._next_row = dialect.skip + 1
@@ -53,7 +44,8 @@ class BlockParser:
 
     def parse(self, block: bytes) -> Table:
         block, self._unfinished = b"".join([*self._footer, self._unfinished]) + block, b""
-        frame, blank, lines = self._parse_early(block) or (*self._parse_all(block), None)
+        cells, blank = self._parse_lines(block) or self._parse_records(block)
+        frame = self._frame(cells)
         self._footer = [] if self._unfinished else self._footer_lines(block, blank)
         rows = len(blank) - len(self._footer)
         kept = np.flatnonzero(~(blank | _repeats_header(frame))[:rows])
@@ -61,32 +53,14 @@ class BlockParser:
             frame = frame.iloc[kept]
         frame.index = pd.RangeIndex(self._rows_kept, self._rows_kept + len(kept))
         row_numbers = pd.Series(kept + self._next_row, index=frame.index)
-        whole_rows = partial(self._whole_rows, lines, kept, self._rows_kept) if lines else None
         self._next_row += rows
         self._rows_kept += len(kept)
-        table = Table(frame, self._name, self._dialect.decimal, row_numbers)
-        return replace(table, whole_rows=whole_rows, footer=footer_text(self._split(self._footer)))
+        footer = footer_text(self._split(self._footer))
+        return Table(frame, self._name, self._dialect.decimal, row_numbers, footer=footer)
 
     def finish(self) -> None:
         if self._unfinished:
             raise self._stray_quote(0)
-
-    def _parse_all(self, block: bytes) -> tuple[pd.DataFrame, np.ndarray]:
-        cells, blank = self._parse_lines(block) or self._parse_records(block)
-        return self._frame(cells, self._positions), blank
-
-    def _parse_early(self, block: bytes) -> tuple[pd.DataFrame, np.ndarray, Lines] | None:
-        early = self._early and cut(block, self._dialect.separator, self._width, self._early)
-        if not early:
-            return None
-        cells, lines = early
-        return self._frame(cells, self._early), self._blank_lines(cells, block), lines
-
-    def _whole_rows(
-        self, lines: Lines, kept: np.ndarray, first_label: int, labels: pd.Index
-    ) -> pd.DataFrame:
-        frame, _ = self._parse_all(lines.at(kept[labels - first_label]))
-        return frame.set_axis(labels)
 
     def _footer_lines(self, block: bytes, blank: np.ndarray) -> list[bytes]:
         lines = _without_lone_returns(block[-_FOOTER_BYTES:]).splitlines(keepends=True)
@@ -101,8 +75,8 @@ class BlockParser:
     def _split(self, lines: list[bytes]) -> list[list[str]]:
         return [next(self._dialect.reader([line.decode(errors="replace")])) for line in lines]
 
-    def _frame(self, cells: pa.Table, positions: list[int]) -> pd.DataFrame:
-        names = [self._dialect.names[position] for position in positions]
+    def _frame(self, cells: pa.Table) -> pd.DataFrame:
+        names = [self._dialect.names[position] for position in self._positions]
         frame = text_frame(cells.select(range(len(names))), names)
         for name, column in zip(frame, cells.columns, strict=False):
             if not self._dialect.quote and may_hold(column, '"'):
@@ -182,9 +156,7 @@ class BlockParser:
         return pa.table(columns), blank
 
     def _records(self, block: bytes) -> list[list[str]]:
-        lines = io.StringIO(
-            decoded(_without_lone_returns(block), self._name), newline=""
-        ).readlines()
+        lines = io.StringIO(_without_lone_returns(block).decode(), newline="").readlines()
         # The line added here is swallowed by a quote that is still open, and is empty otherwise.
         reader = self._dialect.reader([*lines, "\n"])
         rows: list[list[str]] = []

@@ -1,17 +1,16 @@
 """Stream delimited text as tables, a block of lines at a time."""
 
 import csv
-import io
-import itertools
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from geotools.core.errors import InputError
-from geotools.tables.archives import CHUNK_BYTES, read_chunks
+from geotools.tables.archives import CHUNK_BYTES
 from geotools.tables.block_parser import BlockParser
-from geotools.tables.decoding import as_utf8, decoded
+from geotools.tables.decoding import encoding_of, open_text
 from geotools.tables.dialects import MAX_LINE_BYTES, Dialect, sniff
 from geotools.tables.headers import positions_of
 from geotools.tables.table import Table
@@ -23,12 +22,13 @@ _SAMPLE_BYTES = 2**20
 
 def sniff_file(path: Path, member: str | None = None) -> Dialect:
     """Return the dialect of a text file, or of a member of a zip file."""
-    name = _name(path, member)
-    head = next(_blocks(path, member, None, _SAMPLE_BYTES), b"")
-    if b"\0" in head[:200].partition(b"\n")[0]:
+    name, encoding = _name(path, member), encoding_of(path, member)
+    head = next(_blocks(path, member, encoding, _SAMPLE_BYTES), "")
+    if "\0" in head[:200].partition("\n")[0]:
         raise InputError(f"{name} is not a text table. Save it as CSV in UTF-8, or as .xlsx.")
     try:
-        return sniff(decoded(head, name).replace("\r\n", "\n").replace("\r", "\n"), name)
+        dialect = sniff(head.replace("\r\n", "\n").replace("\r", "\n"), name)
+        return replace(dialect, encoding=encoding)
     except csv.Error as error:
         raise InputError(f"{name} is not a text table ({error}).") from None
 
@@ -38,19 +38,14 @@ def read_delimited(
     columns: Collection[str] | None = None,
     member: str | None = None,
     dialect: Dialect | None = None,
-    early: Collection[str] = (),
 ) -> Iterator[Table]:
     """Yield one or more batches of a text file, or of a member of a zip file.
 
     Without a ``dialect``, the file's first lines give it. Rows are numbered on across batches.
-    ``early`` is as in ``read_batches``.
     """
     dialect = dialect or sniff_file(path, member)
-    positions = positions_of(dialect.names, columns), positions_of(dialect.names, early)
-    parser = BlockParser(dialect, *positions, _name(path, member))
-    # Few columns make a small table of a block, and each table has a fixed cost.
-    size = 2 * CHUNK_BYTES if early else CHUNK_BYTES
-    blocks = _below_header(_blocks(path, member, dialect.encoding, size), dialect.skip)
+    parser = BlockParser(dialect, positions_of(dialect.names, columns), _name(path, member))
+    blocks = map(str.encode, _blocks(path, member, dialect.encoding, CHUNK_BYTES, dialect.skip))
     yield from _one_ahead(map(parser.parse, _one_ahead(blocks)))
     parser.finish()
 
@@ -72,29 +67,29 @@ def _name(path: Path, member: str | None) -> str:
     return path.name if member is None else f"{member} in {path.name}"
 
 
-def _blocks(path: Path, member: str | None, encoding: str | None, size: int) -> Iterator[bytes]:
-    """Yield UTF-8 in whole lines. Only the file's last line may lack its line feed."""
-    name = _name(path, member)
-    rest = b""
-    for chunk in as_utf8(read_chunks(path, member, size), name, encoding):
-        text = rest + chunk
-        if b"\n" not in text:
-            text = text.replace(b"\r", b"\n")  # As Excel for Mac ends its lines.
-        end = text.rfind(b"\n") + 1
-        rest = text[end:]
-        if len(rest) > MAX_LINE_BYTES:
-            raise InputError(f"{name} has a line of over {MAX_LINE_BYTES >> 20} MB, the limit.")
-        if len(chunk) < size // 4:
-            end, rest = len(text), b""  # Only the last chunk is this short.
-        if end:
-            yield text[:end]
-    if rest:
-        yield rest
+def _blocks(
+    path: Path, member: str | None, encoding: str | None, size: int, skip: int = 0
+) -> Iterator[str]:
+    """Yield one or more blocks of whole lines. Only the file's last line may lack its line feed."""
+    with open_text(path, member, encoding) as text:
 
+        def rest_of_line() -> str:
+            if len(line := text.readline(MAX_LINE_BYTES)) == MAX_LINE_BYTES:
+                name, limit = _name(path, member), MAX_LINE_BYTES >> 20
+                raise InputError(f"{name} has a line of over {limit} MB, the limit.")
+            return line
 
-def _below_header(blocks: Iterator[bytes], skip: int) -> Iterator[bytes]:
-    first = io.BytesIO(next(blocks, b""))
-    for _ in range(skip):
-        if not first.readline():
-            break
-    return itertools.chain([first.read()], blocks)
+        for _ in range(skip):
+            if not rest_of_line():
+                break
+        block = text.read(size)
+        while True:
+            block += rest_of_line()
+            if "\n" not in block:
+                block = block.replace("\r", "\n")  # As Excel for Mac ends its lines.
+            # Among line feeds, a lone carriage return is part of a comment.
+            while block.endswith("\r") and (more := rest_of_line()):
+                block += more
+            yield block
+            if not (block := text.read(size)):
+                return

@@ -41,14 +41,10 @@ def read_header(source: Source, label: str) -> Table:
 
 
 def read_batches(
-    source: Source, label: str, columns: Collection[str] | None = None, early: Collection[str] = ()
+    source: Source, label: str, columns: Collection[str] | None = None
 ) -> Iterator[Table]:
-    """As ``read_table``, in one or more batches, of bounded size for text and Parquet.
-
-    If ``early`` names the few columns that are needed of every row, a batch may hold only those,
-    and give the rest through ``Table.take``.
-    """
-    return _read(source, label, columns, header_only=False, early=early)
+    """As ``read_table``, in one or more batches, of bounded size for text and Parquet."""
+    return _read(source, label, columns, header_only=False)
 
 
 def joined(batches: Iterable[Table]) -> Table:
@@ -65,11 +61,7 @@ def joined(batches: Iterable[Table]) -> Table:
 
 
 def _read(
-    source: Source,
-    label: str,
-    columns: Collection[str] | None,
-    header_only: bool,
-    early: Collection[str] = (),
+    source: Source, label: str, columns: Collection[str] | None, header_only: bool
 ) -> Iterator[Table]:
     if not isinstance(source, Path):
         yield from _typed([_in_memory(source, label, columns)], label)
@@ -87,7 +79,7 @@ def _read(
         yield from _typed([read_gis(path, member or layer, columns, header_only)], path.name)
     else:
         wanted = None if columns is None else [*columns, WKT_COLUMN, CRS_COLUMN]
-        for table in _untyped(path, member or layer, wanted, header_only, early):
+        for table in _untyped(path, member or layer, wanted, header_only):
             yield replace(table, frame=with_stated_geometry(table))
         if table.footer:
             log.warning(
@@ -98,11 +90,7 @@ def _read(
 
 
 def _untyped(
-    path: Path,
-    part: str | None,
-    columns: Collection[str] | None,
-    header_only: bool,
-    early: Collection[str],
+    path: Path, part: str | None, columns: Collection[str] | None, header_only: bool
 ) -> Iterable[Table]:
     """Read a spreadsheet or a text file. ``part`` is the sheet, or the member of a zip file."""
     if path.suffix.lower() in _SPREADSHEETS:
@@ -111,7 +99,7 @@ def _untyped(
         return [read_sheet(path, part, columns)]
     member = part if path.suffix.lower() in ARCHIVES else None
     if not header_only:
-        return read_delimited(path, columns, member, early=early)
+        return read_delimited(path, columns, member)
     dialect = sniff_file(path, member)
     names = numbered(filter(None, dialect.names))
     return [Table(pd.DataFrame(columns=names, dtype="str"), path.name, dialect.decimal)]

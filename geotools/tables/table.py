@@ -40,8 +40,6 @@ class Table:
         The number that a spreadsheet gives each row, under the frame's index.
     has_types
         Whether the source keeps numbers apart from text, as a GIS layer does.
-    whole_rows
-        Where the reader put off some columns: what gives all columns, for labels of the index.
     footer
         The total and notes under the table, which are not in ``frame``. Only a file's last batch
         can tell: above more data, such lines are rows of the next batch.
@@ -52,7 +50,6 @@ class Table:
     decimal: str = "."
     row_numbers: pd.Series | None = None
     has_types: bool = False
-    whole_rows: Callable[[pd.Index], pd.DataFrame] | None = None
     footer: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -69,11 +66,10 @@ class Table:
         return replace(self, frame=self.frame[np.asarray(kept, dtype=bool)])
 
     def take(self, positions: NDArray[np.intp]) -> Self:
-        """Return a copy of some rows, with any columns that the reader put off."""
-        labels = self.frame.index[positions]
-        frame = self.whole_rows(labels) if self.whole_rows else self.frame.take(positions)
-        numbers = None if self.row_numbers is None else self.row_numbers[labels]
-        return replace(self, frame=frame, row_numbers=numbers, whole_rows=None)
+        """Return a copy of some rows."""
+        frame = self.frame.take(positions)
+        numbers = None if self.row_numbers is None else self.row_numbers[frame.index]
+        return replace(self, frame=frame, row_numbers=numbers)
 
     def row(self, position: int) -> str:
         """Return how a message names the row at a position, such as ``visits.csv, row 12``."""

@@ -13,7 +13,6 @@ from geotools.core.ground import WGS84
 from geotools.grids.catalogue import grid_named, parse_codes
 from geotools.grids.grid import NO_CELL
 from geotools.grids.projection import project
-from geotools.grids.shortcut import Shortcut
 
 LAMBERT = CRS.from_epsg(31370)
 BELGIUM, BRITAIN = (2.6, 49.5, 6.4, 51.4), (-5.5, 50.0, 1.5, 58.5)
@@ -179,10 +178,10 @@ def test_a_hexagon_holds_its_points_and_has_its_stated_width(x, y):
 
 
 @pytest.mark.parametrize("name", ["ifbl1km", "eea1km", "eea25m", "bng2km", "square:500"])
-def test_the_shortcut_gives_the_cells_of_the_exact_projection(name):
+def test_many_points_and_impossible_ones_are_located(name):
     west, south, east, north = REGIONS.get(name, BELGIUM)
     low, high = (west, south), (west + min(east - west, 1), south + min(north - south, 1))
-    x, y = np.random.default_rng(2).uniform(low, high, (200_000, 2)).T
+    x, y = np.random.default_rng(2).uniform(low, high, (70_000, 2)).T
     x[:4], y[:4] = [np.nan, 0, 179, 1e30], [51, 0, -89, 51]
     cells = grid(name)
     keys = cells.locate(x, y, WGS84)
@@ -194,16 +193,6 @@ def test_the_shortcut_gives_the_cells_of_the_exact_projection(name):
 def test_unknown_grids_are_refused(name):
     with pytest.raises(InputError, match="ifbl1km"):
         grid(name)
-
-
-def test_the_shortcut_settles_most_points_but_none_beside_a_jump():
-    def exact(x, y):
-        return 50 * x + x * y + 0.3 * (x > 0.437), 50 * y
-
-    x, y = np.random.default_rng(3).uniform(size=(2, 200_000))
-    column, row, certain = Shortcut(x, y, exact).squares(x, y)
-    assert certain.mean() > 0.9
-    assert np.array_equal(np.array([column, row])[:, certain], np.floor(exact(x, y))[:, certain])
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from geotools.core.errors import InputError
-from geotools.tables import cutting, delimited
+from geotools.tables import decoding, delimited
 from geotools.tables.dialects import Dialect
 from geotools.tables.reading import joined, read_batches, read_header, read_table
 from tests import forms
@@ -241,32 +241,12 @@ def test_what_only_looks_like_a_note_stays(read):
     assert cells(read('a,b\nx,1\n"Sum\nTotal",2\n'))[-1] == ["Sum\nTotal", "2"]
 
 
-def outcome(path, early):
-    try:
-        batches = list(read_batches(path, "the table", ["a", "b", "d"], early))
-    except InputError as error:
-        return str(error)
-    whole = joined(batch.take(np.arange(len(batch))) for batch in batches)
-    early_cells = pd.concat(batch.frame[["a", "d"]] for batch in batches).to_csv()
-    return cells(whole), list(whole.row_numbers), early_cells
-
-
-@given(
-    st.lists(
-        st.lists(st.sampled_from(["", "1", "é", "NA", '"x', "'=1"]), min_size=4, max_size=4)
-        | st.lists(st.sampled_from(["", "1", "x\r"]), max_size=5)
-        | st.just(list("abcd")),
-        max_size=12,
-    )
-)
-def test_putting_off_columns_changes_nothing(tmp_path_factory, rows):
-    path = tmp_path_factory.mktemp("tabs") / "table.txt"
-    lines = map("\t".join, [list("abcd"), list("1234"), *rows])
-    path.write_bytes("".join(f"{line}\n" for line in lines).encode())
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "CHUNK_BYTES", 30)
-        patch.setattr(cutting, "_SLICE_BYTES", 10)
-        assert outcome(path, ["a", "d"]) == outcome(path, [])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("size", [12, 14, 16, 18])
+def test_the_sample_that_tells_the_encoding_may_end_anywhere(read, monkeypatch, encoding, size):
+    monkeypatch.setattr(decoding, "_SAMPLE_BYTES", size)
+    table = read(("place,n\n" + "Gent,1\n" * 3 + "Sèvé,2\n" * 9).encode(encoding))
+    assert set(table.text("place")) == {"Gent", "Sèvé"}
 
 
 def test_repeated_headers_are_kept_and_must_agree_to_be_used(read):

@@ -11,8 +11,8 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from geotools.core.errors import InputError
 from geotools.declare.param import Source
-from geotools.tables.archives import member_names, read_chunks
-from geotools.tables.decoding import as_utf8, read_text
+from geotools.tables.archives import member_names
+from geotools.tables.decoding import open_text, read_text
 from geotools.tables.delimited import read_delimited
 from geotools.tables.dialects import Dialect
 from geotools.tables.headers import MAX_COLUMNS
@@ -61,8 +61,8 @@ class _Part:
 
     def _width(self, path: Path, member: str | None) -> int:
         """A file may have more columns than are described."""
-        chunks = as_utf8(read_chunks(path, member, _HEAD_BYTES), path.name, self.dialect.encoding)
-        lines = next(chunks, b"").decode(errors="replace").splitlines()
+        with open_text(path, member, self.dialect.encoding) as text:
+            lines = text.read(_HEAD_BYTES).splitlines()
         first: list[str] = next(self.dialect.reader(lines), [])
         return max(len(first), max(self.indexes.values(), default=0) + 1)
 
