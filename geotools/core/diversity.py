@@ -9,6 +9,9 @@ from geotools.core.earth import Floats
 
 Integers: TypeAlias = NDArray[np.integer]
 
+# With fewer, Chao2 and coverage rest on a handful of species seen once or twice.
+ENOUGH_VISITS = 5
+
 
 def shannon(counts: ArrayLike) -> Floats:
     """Return Shannon's entropy, ``-Σp ln p``, along the last axis; 0 where nothing was counted.

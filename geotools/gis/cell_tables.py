@@ -11,7 +11,8 @@ from geotools.core.errors import InputError
 from geotools.core.ground import centres, ground_crs, to_crs
 from geotools.declare.common import Located
 from geotools.declare.param import Source
-from geotools.gis.layers import EASTINGS, WKT_COLUMNS, locate
+from geotools.gis.coordinates import EASTINGS
+from geotools.gis.layers import WKT_COLUMNS, locate
 from geotools.grids.catalogue import parse_codes
 from geotools.tables.geometry_text import LONGITUDES
 from geotools.tables.reading import read_table
@@ -26,6 +27,7 @@ def read_cells(source: Source, label: str, located: Located, cells: Table | None
     if not len(table):
         raise InputError(f"{table.name} has no rows.")
     code = table.find(*CELL)
+    # A code gives the whole cell, so only a plainly named position outranks it.
     has_place = located.x_field or table.find(*LONGITUDES, *EASTINGS, *WKT_COLUMNS)
     if has_place or code is None or isinstance(table.frame, gpd.GeoDataFrame):
         return locate(table, located)

@@ -9,21 +9,20 @@ import shapely
 from numpy.typing import NDArray
 from pyproj import CRS
 
+from geotools.core.columns import note_roles
 from geotools.core.earth import repaired
 from geotools.core.errors import InputError
 from geotools.core.ground import LOCAL, WGS84, is_local, transformer
 from geotools.declare.common import Located
 from geotools.declare.param import Source
-from geotools.tables.geometry_text import LATITUDES, LONGITUDES, from_wkt, parse_crs
-from geotools.tables.headers import header_key
+from geotools.gis.coordinates import find_coordinates, no_coordinates
+from geotools.tables.conditions import rows_where
+from geotools.tables.geometry_text import from_wkt, parse_crs
 from geotools.tables.reading import read_table
 from geotools.tables.table import Table
 
 log = logging.getLogger(__name__)
 
-EASTINGS = ("x", "easting")
-NORTHINGS = ("y", "northing")
-UTM_ZONES = ("utm zone", "zone utm", "zone")
 WKT_COLUMNS = ("geometry", "wkt", "geom", "the_geom", "wkt_geom")
 # National grids are used some way past their stated area.
 _MARGIN_DEGREES = 5
@@ -38,7 +37,13 @@ def read_layer(source: Source, label: str, located: Located) -> Table:
 
 def read_area(source: Source, label: str, located: Located) -> gpd.GeoSeries:
     """Read polygons and return their union as a series of one geometry."""
-    return area_of(read_layer(source, label, located), label)
+    return area_of(read_area_layer(source, label, located), label)
+
+
+def read_area_layer(source: Source, label: str, located: Located) -> Table:
+    """Read an area's features, or those that meet ``--area-where`` in a tool that has it."""
+    condition = getattr(located, "area_where", None)
+    return rows_where(read_layer(source, label, located), condition, "--area-where")
 
 
 def area_of(table: Table, label: str) -> gpd.GeoSeries:
@@ -53,30 +58,10 @@ def area_of(table: Table, label: str) -> gpd.GeoSeries:
     return gpd.GeoSeries([shapely.union_all(polygons)], crs=table.frame.crs)
 
 
-def coordinate_columns(table: Table, located: Located) -> tuple[str, str, CRS]:
-    """Return a table's x and y columns and their CRS, which is never guessed from the numbers."""
-    in_degrees = table.find(*LONGITUDES) and table.find(*LATITUDES)
-    eastings, northings = (LONGITUDES, LATITUDES) if in_degrees else (EASTINGS, NORTHINGS)
-    x = table.find(*eastings, named=located.x_field)
-    y = table.find(*northings, named=located.y_field)
-    x = x or table.require(*LONGITUDES, option="--x-field")
-    y = y or table.require(*LATITUDES, option="--y-field")
-    given = parse_crs(located.crs) if located.crs else None
-    if {header_key(x), header_key(y)} <= set(map(header_key, LONGITUDES + LATITUDES)):
-        return x, y, given if given and given.is_geographic else WGS84
-    if given is None:
-        raise InputError(f"{table.name} does not say which CRS {x} and {y} are in. Give --crs.")
-    return x, y, given
-
-
-def coordinates(table: Table, x: str, y: str, crs: CRS) -> NDArray[np.float64]:
-    """Return two columns as an array of x and one of y, NaN where blank."""
-    if crs.is_geographic:
-        # Degrees have no thousands, so either mark is a decimal one.
-        table = replace(table, decimal=table.decimal if table.decimal == "." else ",.")
-    elif crs.utm_zone and (zones := table.find(*UTM_ZONES)):
-        _check_zone(table, zones, crs)
-    return np.array([table.numbers(x), table.numbers(y)])
+def has_place(table: Table, located: Located) -> bool:
+    """Say whether a table has geometry, or columns from which ``locate`` would make it."""
+    is_layer = getattr(table.frame, "active_geometry_name", None)
+    return bool(is_layer or table.find(*WKT_COLUMNS) or find_coordinates(table, located))
 
 
 def locate(table: Table, located: Located) -> Table:
@@ -109,12 +94,15 @@ def _with_geometry(table: Table, located: Located) -> gpd.GeoDataFrame:
     frame = table.frame
     if getattr(frame, "active_geometry_name", None):
         return frame
-    wkt = table.find(*WKT_COLUMNS)
-    has_degrees = table.find(*LONGITUDES) and table.find(*LATITUDES)
-    if wkt and not located.x_field and (located.crs or not has_degrees):
+    wkt = None if located.x_field else table.find(*WKT_COLUMNS)
+    found = None if wkt and located.crs else find_coordinates(table, located)
+    if wkt and (found is None or found.crs is None):
+        note_roles(table.name, {"wkt": wkt})
         return from_wkt(table, wkt, None)
-    x, y, crs = coordinate_columns(table, located)
-    xy = coordinates(table, x, y, crs)
+    if found is None:
+        raise no_coordinates(table, located)
+    note_roles(table.name, found.columns)
+    crs, xy = found.known_crs(table.name), found.read(table)
     points = shapely.points(*xy)
     points[np.isnan(xy).any(axis=0)] = None
     if crs.is_projected:
@@ -174,21 +162,6 @@ def _placeholders(corners: NDArray, impossible: NDArray[np.bool_]) -> NDArray[np
         return np.zeros_like(zero)
     gap = max(*others[:, :2].min(axis=0), *-others[:, 2:].max(axis=0))
     return zero & (gap > _OPEN_SEA_DEGREES)
-
-
-def _check_zone(table: Table, column: str, crs: CRS) -> None:
-    """Refuse rows of another UTM zone, whose numbers would pass for a place in this one."""
-    zones = table.text(column).str.extract(r"^(\d\d?) ?[A-Za-z]?$")[0].astype(float)
-    apart = (zones - int(str(crs.utm_zone)[:-1])).abs()
-    # A plain "zone" may as well number the parts of a reserve.
-    is_utm = header_key(column) != "zone" or (apart.min() == 0 and apart.max() <= 3)
-    if is_utm and (other := (apart > 0).to_numpy()).any():
-        row = int(other.argmax())
-        raise InputError(
-            f"{table.row(row)}: {column} is {zones.iloc[row]:g}, but --crs is {crs.name}. Give "
-            "longitudes and latitudes, or one zone at a time. If all positions are in that CRS, "
-            "rename the column."
-        )
 
 
 def _check_area_of_use(xy: NDArray, crs: CRS, name: str) -> None:

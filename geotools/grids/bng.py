@@ -1,5 +1,6 @@
 """The British National Grid, in EPSG:27700."""
 
+from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
 import numpy as np
@@ -31,13 +32,17 @@ class Bng(Squares):
         return [self._code(*corner) for corner in zip(x.tolist(), y.tolist(), strict=True)]
 
     def _code(self, x: int, y: int) -> str:
-        side = int(self.side)
         first = _LETTERS[5 * (3 - y // 500_000) + x // 500_000 + 2]
         second = _LETTERS[5 * (4 - y // 100_000 % 5) + x // 100_000 % 5]
-        if side not in _PARTS:
-            return first + second + digits(x, y, side)
-        part = x % 10_000 // side * (10_000 // side) + y % 10_000 // side
-        return first + second + digits(x, y, 10_000) + _PARTS[side][part]
+        return first + second + square_code(x, y, int(self.side))
+
+
+def square_code(x: int, y: int, side: int) -> str:
+    """Return what follows the letters of a 100 km square, here and in the Irish Grid."""
+    if side not in _PARTS:
+        return digits(x, y, side)
+    part = x % 10_000 // side * (10_000 // side) + y % 10_000 // side
+    return digits(x, y, 10_000) + _PARTS[side][part]
 
 
 def digits(x: int, y: int, side: int) -> str:
@@ -61,21 +66,27 @@ def offsets(found: pd.DataFrame, side: int) -> Keys:
     return found[["east", "north"]].replace("", "0").astype(int).values.T * side
 
 
-def parse(codes: pd.Series) -> Parsed:
-    """Find the British cells among upper-case codes without spaces."""
-    for side in SIDES:
+def parse_squares(
+    codes: pd.Series, letters: str, sides: Sequence[int]
+) -> Iterator[tuple[int, pd.DataFrame, Keys, Keys]]:
+    """Undo ``square_code``: yield each side, the groups of ``letters``, and the metres within."""
+    for side in sides:
         whole = 10_000 if side in _PARTS else side
-        found = fields(
-            codes, f"{_SQUARE}{digits_pattern(whole)}(?P<part>{_SUFFIXES.get(side, '')})"
-        )
-        if found.empty:
+        pattern = f"{letters}{digits_pattern(whole)}(?P<part>{_SUFFIXES.get(side, '')})"
+        if (found := fields(codes, pattern)).empty:
             continue
-        first, second = positions(found["first"], _LETTERS), positions(found["second"], _LETTERS)
         x, y = offsets(found, whole)
-        x += 500_000 * (first % 5 - 2) + 100_000 * (second % 5)
-        y += 500_000 * (3 - first // 5) + 100_000 * (4 - second // 5)
         if side in _PARTS:
             column, row = divmod(pd.Index(_PARTS[side]).get_indexer(found["part"]), whole // side)
             x, y = x + column * side, y + row * side
+        yield side, found, x, y
+
+
+def parse(codes: pd.Series) -> Parsed:
+    """Find the British cells among upper-case codes without spaces."""
+    for side, found, x, y in parse_squares(codes, _SQUARE, SIDES):
+        first, second = positions(found["first"], _LETTERS), positions(found["second"], _LETTERS)
+        x += 500_000 * (first % 5 - 2) + 100_000 * (second % 5)
+        y += 500_000 * (3 - first // 5) + 100_000 * (4 - second // 5)
         grid = Bng(side)
         yield grid, pd.Series(grid.keys_at(x, y), found.index)

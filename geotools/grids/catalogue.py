@@ -8,19 +8,22 @@ import pandas as pd
 from pyproj import CRS
 
 from geotools.core.errors import InputError
-from geotools.grids import bng, eea, ifbl, mgrs, qdgc
+from geotools.grids import bng, eea, ifbl, irish, mgrs, qdgc
 from geotools.grids.grid import Grid, Parsed, size_label
 from geotools.grids.lattice import Hexagons, Squares
 
-_NAME = re.compile(r"(ifbl|eea|mgrs|bng|square|hex)[:_-]?([0-9]{1,7}(?:\.[0-9]{1,3})?)(km|m)?")
+_NAME = re.compile(
+    r"(ifbl|eea|mgrs|bng|irish|square|hex)[:_-]?([0-9]{1,7}(?:\.[0-9]{1,3})?)(km|m)?"
+)
 _QDGC_NAME = re.compile(r"qdgc[:_-]?([0-9]{1,2})?")
 _STANDARDS: dict[str, Callable[[int], Grid]] = {
     "ifbl": ifbl.Ifbl,
     "eea": eea.Eea,
     "mgrs": mgrs.Mgrs,
     "bng": bng.Bng,
+    "irish": irish.Irish,
 }
-_SIDES = {"ifbl": (1000, 4000), "mgrs": mgrs.SIDES, "bng": bng.SIDES}
+_SIDES = {"ifbl": (1000, 4000), "mgrs": mgrs.SIDES, "bng": bng.SIDES, "irish": irish.IRISH_SIDES}
 _ROUND_SIDES = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
 
 
@@ -39,7 +42,8 @@ def grid_named(name: str, own_crs: Callable[[], CRS]) -> Grid:
     raise InputError(
         f"--grid {name!r} is neither a known grid nor a file. Take ifbl1km or ifbl4km; eea with "
         "any size, such as eea1km; mgrs100m, mgrs1km, mgrs10km or mgrs100km; bng100m, bng1km, "
-        "bng2km, bng5km or bng10km; qdgc2; square:500 or hex:500; or a layer of polygons."
+        "bng2km, bng5km or bng10km, and irish in those sizes; qdgc2; square:500 or hex:500; auto; "
+        "or a layer of polygons."
     )
 
 
@@ -56,7 +60,7 @@ def coarser(grid: Grid, factor: float) -> str:
 def parse_codes(codes: pd.Series) -> Parsed:
     """Yield each grid that occurs among codes, with its cells' keys. Other text is passed over."""
     left = codes.dropna().astype("str").str.upper().str.replace(r"\s+", "", regex=True)
-    for parse in eea.parse, ifbl.parse, mgrs.parse, bng.parse, qdgc.parse:
+    for parse in eea.parse, ifbl.parse, mgrs.parse, bng.parse, irish.parse, qdgc.parse:
         if left.empty:
             return
         for grid, keys in list(parse(left)):

@@ -7,27 +7,18 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from geotools.core.diversity import ENOUGH_VISITS
 from geotools.core.errors import InputError
-from geotools.grids.cells import cell_layer
-from geotools.grids.grid import Grid, Keys
 from geotools.grids.lattice import MAX_CELLS
-from geotools.records.periods import periods
-from geotools.records.placing import OUTSIDE, clip, is_coded, place, positions_in
-from geotools.records.records import Records, days_spanned, years
+from geotools.records.periods import periods, reject_between_periods
+from geotools.records.placing import Placed, is_coded
+from geotools.records.records import days_spanned, years
 from geotools.records.tally import Tally, tally
 
 _VISIT_COLUMNS = (
     *("cell", "period", "year", "date", "observer", "richness", "collectors", "minutes"),
     "date_span_days",
 )
-
-
-@dataclass(frozen=True)
-class Area:
-    """A study area as a series of one geometry, and the cells of a grid that overlap it."""
-
-    outline: gpd.GeoSeries
-    cells: gpd.GeoDataFrame
 
 
 @dataclass(frozen=True)
@@ -56,21 +47,16 @@ class Aggregation:
         return gpd.GeoDataFrame(table.astype(text), geometry=centres[unit], crs=self.cells.crs)
 
 
-def aggregate(records: Records, grid: Grid, area: Area | None, period: str | None) -> Aggregation:
+def aggregate(placed: Placed, period: str | None) -> Aggregation:
     """Count records in every cell of an area or, without one, in the cells that hold any."""
+    records = placed.records
     if "date" in records:
         # Pooling these would make one long visit, rich in species, out of many short ones.
         records.reject("no date", records["date"].codes < 0)
-    keys = place(records, grid, OUTSIDE if area else "outside the grid")
-    if area:
-        cells, position = area.cells, clip(records, keys, area.cells, area.outline)
+    if period:
+        reject_between_periods(records, period)
+    cells, position = placed.cells()
     of_record = periods(records, period) if period else None
-    records.require_some(
-        f"{'The area' if area else grid.name} holds no usable record of {records.name}.",
-        "Check the CRS of each input, that x and y are not swapped, and the size of the grid.",
-    )
-    if not area:
-        cells, position = _occupied(grid, keys, records.kept)
     cell_count = len(cells)
     cells = _with_exposure(
         cells, clipped=2 * (is_coded(records) & records.kept).sum() < records.kept.sum()
@@ -81,6 +67,7 @@ def aggregate(records: Records, grid: Grid, area: Area | None, period: str | Non
     counts = tally(records, position, len(cells))
     visited = counts.units["visits"].to_numpy().reshape(-1, cell_count).any(axis=0)
     table = pd.concat([cells.drop(columns="geometry"), counts.units], axis=1)
+    table["enough_visits"] = table["visits"] >= ENOUGH_VISITS
     totals = {
         "cells": cell_count,
         "visited_cells": int(visited.sum()),
@@ -89,17 +76,6 @@ def aggregate(records: Records, grid: Grid, area: Area | None, period: str | Non
         "species": len(counts.species),
     }
     return Aggregation(gpd.GeoDataFrame(table, geometry=cells.geometry), counts, totals)
-
-
-def _occupied(grid: Grid, keys: Keys, kept: np.ndarray) -> tuple[gpd.GeoDataFrame, Keys]:
-    occupied = np.sort(pd.unique(keys[kept]))
-    if len(occupied) > MAX_CELLS:
-        raise InputError(
-            f"The records fill {len(occupied):,} cells of {grid.name}, and the limit is "
-            f"{MAX_CELLS:,}. Take a coarser --grid, or give an --area."
-        )
-    cells = cell_layer(grid, occupied)
-    return cells, positions_in(cells, keys)
 
 
 def _with_exposure(cells: gpd.GeoDataFrame, clipped: bool) -> gpd.GeoDataFrame:

@@ -41,6 +41,7 @@ class Records:
 
     def __post_init__(self) -> None:
         self._reasons: list[str] = []
+        self._remarks: list[str] = []
         self._fault = np.full(len(self.frame), -1, np.int8)
 
     def __contains__(self, column: str) -> bool:
@@ -67,6 +68,17 @@ class Records:
                 self._reasons.append(reason)
             self._fault[new] = self._reasons.index(reason)
 
+    def reject_unreadable(
+        self, reason: str, faulty: NDArray[np.bool_], written: pd.Categorical, remedy: str
+    ) -> None:
+        """As ``reject``, with a remark that shows what one of these rows has ``written``."""
+        shown = faulty & self.kept & (written.codes >= 0)
+        self.reject(reason, faulty)
+        if shown.any():
+            example = str(written[int(shown.argmax())])[:80]
+            self._remarks.append(f"Left out as {reason}, for example: {example!r}. {remedy}")
+            self.notes.append(self._remarks[-1])
+
     def rows(self) -> Rows:
         dropped = zip(self._reasons, counts(self.reasons).tolist(), strict=True)
         return Rows(len(self.frame) + sum(self.unread.values()), dict(dropped) | self.unread)
@@ -74,7 +86,8 @@ class Records:
     def require_some(self, complaint: str, remedy: str = "") -> None:
         """Raise an error that counts the reasons, if no row is left."""
         if not self.kept.any():
-            raise InputError(f"{complaint} Left out: {self.rows().reasons()}. {remedy}".strip())
+            parts = [complaint, f"Left out: {self.rows().reasons()}.", *self._remarks, remedy]
+            raise InputError(" ".join(filter(None, parts)))
 
 
 def spread(column: pd.Categorical, values: ArrayLike, missing: Any) -> np.ndarray:

@@ -14,7 +14,7 @@ def _field(label: str, holds: str) -> str | None:
     # Plain text, since QGIS cannot list the columns of an archive.
     return param.text(
         f"{label} column",
-        f"The column of {holds}, if it has an unusual name.",
+        f"The column of {holds}, if it has an unusual name; or 'none' if no column has them.",
         default=None,
         advanced=True,
     )
@@ -26,8 +26,8 @@ class RecordOptions(Located, Dated):
 
     records: Source = param.table(
         "Records",
-        "A GBIF download or cube, a Darwin Core Archive, an iNaturalist or observation.org export, "
-        "or any table or layer with a species and either a position or a cell code.",
+        "A download from GBIF, iNaturalist, Observation.org, iRecord or the NBN Atlas, a GBIF "
+        "cube, a Darwin Core Archive, or any table or layer with species and positions or cells.",
     )
     species_list: Source | None = param.table(
         "Species list", "Keep only the species in this table.", default=None
@@ -54,9 +54,33 @@ class RecordOptions(Located, Dated):
         advanced=True,
     )
     species_field: str | None = _field("Species", "species names")
+    species_name: str | None = param.text(
+        "Species of all rows",
+        "For a table of one species that has no species column: its name.",
+        default=None,
+        advanced=True,
+    )
+    species_columns: tuple[str, ...] = param.text(
+        "Columns of species",
+        "For a table with a column for each species: those columns, or the first and the last "
+        "as first:last. A blank, 0 or 'no' in them is no record.",
+        default=(),
+        many=True,
+        advanced=True,
+    )
     date_field: str | None = _field("Date", "dates or years")
+    end_date_field: str | None = _field("End date", "the last days of ranges of dates")
     observer_field: str | None = _field("Observer", "observers")
     count_field: str | None = _field("Count", "numbers of individuals")
+    presence_field: str | None = _field("Presence", "presences and absences")
+    verdict_field: str | None = _field("Verdict", "the validators' verdicts")
+    reject_words: tuple[str, ...] = param.text(
+        "Verdicts that reject",
+        "Your scheme's words for a rejected record, beside the usual ones. Other words keep it.",
+        default=(),
+        many=True,
+        advanced=True,
+    )
     uncertainty_field: str | None = _field("Uncertainty", "position uncertainties in metres")
     minutes_field: str | None = _field("Duration", "the visits' durations in minutes")
     cell_field: str | None = param.text(
@@ -68,14 +92,30 @@ class RecordOptions(Located, Dated):
 
 
 @options
-class GridOptions(Located):
+class AreaFilter(Located):
+    """Which of an area's polygons count. ``gis.layers.read_area`` applies it."""
+
+    area_where: str | None = param.text(
+        "Polygons of the area",
+        "Take only the polygons of the area that meet an SQL condition such as name = 'Limburg'.",
+        default=None,
+        advanced=True,
+    )
+
+
+@options
+class GridOptions(AreaFilter):
     """A grid by name, or the user's own polygons."""
 
     grid: str = param.text(
         "Grid",
-        "ifbl1km, ifbl4km, eea1km, eea10km (any size), mgrs1km, mgrs10km, bng1km, bng2km, qdgc2, "
-        "square:500 or hex:500 (in metres); the path of your own polygons; or 'layer' to use the "
-        "grid layer.",
+        "'auto' picks a grid that suits the area and the records. Or ifbl1km, ifbl4km, eea1km, "
+        "eea10km (any size), mgrs1km, mgrs10km, bng1km, bng2km, irish1km, qdgc2, square:500 or "
+        "hex:500 (in metres); the path of your own polygons; or 'layer' to use the grid layer.",
+        suggestions=(
+            *("auto", "eea1km", "eea5km", "eea10km", "ifbl1km", "ifbl4km", "bng1km", "bng2km"),
+            *("bng10km", "mgrs1km", "mgrs10km", "qdgc2", "square:500", "hex:500"),
+        ),
     )
     grid_layer: Source | None = param.layer(
         "Grid layer", "Your own polygons, for the grid 'layer'.", "polygon", default=None
@@ -89,6 +129,8 @@ class GridOptions(Located):
 
 
 _CELL = Column("Cell", "The cell's code.", "categories")
+_UNVISITED = ("visits", "Not visited")
+_FEW_VISITS = ("enough_visits", "Too few visits")
 _INSIDE = Column("Share in the area", "The share of the cell that lies in the area, from 0 to 1.")
 _YEAR = Column("Year", "Empty where the date is unknown or spans several years.")
 _DATE = Column(
@@ -142,7 +184,7 @@ _MINUTES = Column("Duration (minutes)", "Empty where the records do not tell.", 
         "reason": Column("Reason", "Why a record was rejected.", "categories"),
     },
 )
-class ImportRecords(RecordOptions, Outputs):
+class ImportRecords(RecordOptions, AreaFilter, Outputs):
     """Turn a download or a spreadsheet into clean species records.
 
     Leaves out absences, duplicates, captive and obscured records, rows without a usable position
@@ -151,6 +193,9 @@ class ImportRecords(RecordOptions, Outputs):
     see and map what they will use.
     """
 
+    area: Source | None = param.layer(
+        "Area", "Keep only the records in these polygons.", "polygon", default=None
+    )
     output: Path | None = param.output("Clean records", "A point for each record.", "layer")
     rejected: Path | None = param.output(
         "Rejected rows", "The rows left out, as they were written, with the reason.", "table"
@@ -191,23 +236,45 @@ class MakeGrid(GridOptions, Outputs):
         ),
         "records": Column("Records", "In a cube, the sum of its occurrences.", "effort"),
         "visits": Column(
-            "Visits", "Distinct dates and parties, as far as the records tell.", "effort"
+            "Visits",
+            "Distinct dates and parties, as far as the records tell.",
+            "effort",
+            blank_unless=_UNVISITED,
         ),
         "observers": Column(
             "Observers", "Different people named; empty if the records name none.", "effort"
         ),
-        "species": Column("Species recorded", "Over all visits. It grows with effort."),
-        "mean_richness": Column("Species per visit", "The mean over the cell's visits."),
-        "species_gini_simpson": Column(
-            "Gini-Simpson of species", "1 − Σp², over shares of records."
+        "species": Column(
+            "Species recorded",
+            "Over all visits. It grows with effort.",
+            answer=2,
+            blank_unless=_UNVISITED,
         ),
-        "shannon": Column("Shannon of species", "−Σp ln p, over shares of records."),
+        "mean_richness": Column(
+            "Species per visit", "The mean over the cell's visits.", blank_unless=_UNVISITED
+        ),
+        "species_gini_simpson": Column(
+            "Gini-Simpson of species", "1 − Σp², over shares of records.", blank_unless=_UNVISITED
+        ),
+        "shannon": Column(
+            "Shannon of species", "−Σp ln p, over shares of records.", blank_unless=_UNVISITED
+        ),
         "chao2": Column(
-            "Chao2 (species)", "A lower bound on the species present; needs two visits."
+            "Chao2 (species)",
+            "A lower bound on the species present; needs two visits.",
+            hatch_unless=_FEW_VISITS,
+            blank_unless=_UNVISITED,
         ),
         "coverage": Column(
             "Sample coverage",
             "The chance that a species on the next list is already known; needs two visits.",
+            hatch_unless=_FEW_VISITS,
+            blank_unless=_UNVISITED,
+        ),
+        "enough_visits": Column(
+            "Enough visits",
+            "True from five visits on. With fewer, Chao2 is too low and coverage is a guess.",
+            "categories",
         ),
         "year": _YEAR,
         "date": _DATE,

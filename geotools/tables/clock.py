@@ -25,7 +25,7 @@ def parse_times(text: pd.Series) -> NDArray[np.float64]:
     >>> parse_times(pd.Series(["05:30 PM", "12:15 am", "7u45"])).tolist()
     [17.5, 0.25, 7.75]
     """
-    times = text.tolist()
+    times = text.str.strip("\"'").tolist()
     if all(map(_FRACTION_OF_DAY.fullmatch, times)):
         # A spreadsheet's time that has lost its format.
         return np.round([float(time.replace(",", ".")) * 86400 for time in times]) / 3600

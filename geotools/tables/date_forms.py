@@ -3,7 +3,7 @@
 import calendar
 import re
 import unicodedata
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -49,12 +49,16 @@ _FILLERS = {"st", "nd", "rd", "th", "er", "of", "the", "le", "den"} | {
     name[:length] for name in _WEEKDAY_NAMES.split() for length in (2, 3, 4, None)
 }
 
-# Python and Arrow both read this pattern. The zone goes with the time, so the day never shifts.
-TIME_OF_DAY = (
-    r"(?i)(?:T|,? +(?:at |om |um |à )?)[0-9]{1,2}[:hu][0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?"
+_TIME = (
+    r"[0-9]{1,2}[:hu][0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?"
     r"(?:\s*[ap]\.?m\.?)?(?: ?(?:Z|UTC|GMT|[A-Z]{1,3}T))?(?: ?[-+][0-9]{2}(?::?[0-9]{2})?)?"
 )
-_SERIAL = re.compile(r"([0-9]{5})(?:[.,][0-9]+)?")
+# Python and Arrow both read this pattern. The zone goes with the time, so the day never shifts.
+TIME_OF_DAY = rf"(?i)(?:T|,? +(?:at |om |um |à )?){_TIME}(?:(?:/| - |–){_TIME})?"
+SERIAL = re.compile(r"([0-9]{5})(?:[.,][0-9]+)?")
+# Seconds or milliseconds since 1970, from 2001 on.
+_UNIX_TIME = re.compile(r"(1[0-9]{9})(?:[0-9]{3})?(?:[.,][0-9]+)?")
+_BETWEEN_DATES = re.compile(r" (?:to|tot|au|bis|-) |\s*–\s*|(?<=[0-9]{4})-(?=[0-9]{4}$)")
 _YEAR = re.compile(r"([0-9]{4})(?:[.,]0)?")
 _COMPACT = re.compile(r"([0-9]{4})-?([0-9]{2})-?([0-9]{2})(?:t[0-9]{2,6}z?)?")
 _RANGE = re.compile(r"([0-9]{4}(?:-[0-9]{2}){0,2})/([0-9]{4}(?:-[0-9]{2}){0,2})")
@@ -78,14 +82,19 @@ def readings(text: str) -> Readings:
     >>> [str(day) for day in readings("févr. 2024").day_first]
     ['2024-02-01', '2024-02-29']
     """
-    decomposed = unicodedata.normalize("NFKD", text[:100].casefold())
+    decomposed = unicodedata.normalize("NFKD", text[:100].strip("\"' ").casefold())
     text = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+    if len(ends := _BETWEEN_DATES.split(text)) == 2:
+        first, last = map(readings, ends)
+        day_first, month_first = map(_from_to, first[:2], last[:2])
+        if day_first or month_first:
+            return Readings(day_first, month_first, first.numbers or last.numbers)
     parts = [part for part in _PARTS.findall(text) if part in _MONTHS or part not in _FILLERS]
     if not text.isascii():
         return Readings(None, None)
     if len(parts) == 3 and all(map(str.isdigit, parts)) and len(parts[0]) <= 2:
-        first, second, year = parts
-        return Readings(_span(year, second, first), _span(year, first, second), tuple(parts))
+        one, other, year = parts
+        return Readings(_span(year, other, one), _span(year, one, other), tuple(parts))
     span = _range(text) or _one_number(text) or _from_parts(parts)
     return Readings(span, span)
 
@@ -102,20 +111,26 @@ def _range(text: str) -> Span | None:
         first, last = match[1], match[1][: -len(match[2])] + match[2]
     else:
         return None
-    start, end = _span(*first.split("-")), _span(*last.split("-"))
+    return _from_to(_span(*first.split("-")), _span(*last.split("-")))
+
+
+def _from_to(start: Span | None, end: Span | None) -> Span | None:
     return (start[0], end[1]) if start and end and start[0] <= end[1] else None
 
 
 def _one_number(text: str) -> Span | None:
-    if match := _SERIAL.fullmatch(text):
+    if match := SERIAL.fullmatch(text):
         return real_day(_DAY_ZERO + timedelta(int(match[1])))
+    if match := _UNIX_TIME.fullmatch(text):
+        day = datetime.fromtimestamp(int(match[1]), UTC).date()
+        return real_day(day) if day <= date.today() + timedelta(1) else None
     match = _YEAR.fullmatch(text) or _COMPACT.fullmatch(text)
     return _span(*match.groups()) if match else None
 
 
 def _from_parts(parts: list[str]) -> Span | None:
     numbers = [part for part in parts if part.isdigit()]
-    months = [str(_MONTHS.get(part, 0)) for part in parts if not part.isdigit()]
+    months = [str(_MONTHS.get(part, 99)) for part in parts if not part.isdigit()]
     if len(parts) not in (2, 3) or len(months) > 1:
         return None
     if len(numbers[0]) == 4:
@@ -130,6 +145,10 @@ def _span(year: str, month: str | None = None, day: str | None = None) -> Span |
     number = full_year(int(year)) if len(year) == 2 else int(year)
     if number not in YEARS or len(month or "") > 2 or len(day or "") > 2:
         return None
+    # Databases write an unknown day or month as 0. So does a spreadsheet's empty 0 January 1900.
+    if len(year) == 4 and number != 1900:
+        day = day if (day or "").strip("0") else None
+        month = month if day or (month or "").strip("0") else None
     try:
         if month is None:
             return date(number, 1, 1), date(number, 12, 31)

@@ -2,19 +2,30 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from geotools.core.errors import InputError
-from geotools.tables.date_forms import TIME_OF_DAY, Readings, Span, full_year, readings, real_day
+from geotools.tables.date_forms import (
+    SERIAL,
+    TIME_OF_DAY,
+    Readings,
+    Span,
+    full_year,
+    readings,
+    real_day,
+)
 from geotools.tables.text_values import CellError
 
 _REMEDY = "Give --date-format, such as %d/%m/%Y or %m/%d/%Y."
+_HOW_TO_WRITE = "Write it like %d/%m/%Y, or as excel, r or stata for day numbers."
 # Older dates in a column of recent ones are slips, in whatever order they were typed.
 _FIRST_TRUSTED_YEAR = 1900
+# What --date-format calls the day from which a program numbers its days.
+_ORIGINS = {"excel": date(1899, 12, 30), "r": date(1970, 1, 1), "stata": date(1960, 1, 1)}
 
 
 def parse_dates(text: pd.Series, date_format: str | None = None) -> NDArray[np.datetime64]:
@@ -28,7 +39,10 @@ def parse_dates(text: pd.Series, date_format: str | None = None) -> NDArray[np.d
         return np.column_stack([plain, plain])[codes]
     days = distinct.tolist()
     try:
-        spans = _by_format(days, date_format) if date_format else _by_column(days)
+        if origin := _ORIGINS.get((date_format or "").lower()):
+            spans = _by_column([_counted_from(origin, day) for day in days])
+        else:
+            spans = _by_format(days, date_format) if date_format else _by_column(days)
     except CellError as error:
         error.position = int(np.argmax(codes == error.position))
         raise
@@ -47,7 +61,9 @@ def _iso_days(distinct: pd.Index) -> NDArray[np.datetime64] | None:
 
 
 def _by_column(days: list[str]) -> list[Span | None]:
-    both = [readings(day) for day in _without_mistyped_years(days)]
+    days = _without_mistyped_years(days)
+    _check_origin_is_plain(days)
+    both = [readings(day) for day in days]
     _check_year_is_last(both)
     _check_not_half_converted(both)
     day_first = _proof([(one.day_first, one.month_first) for one in both])
@@ -72,6 +88,25 @@ def _without_mistyped_years(days: list[str]) -> list[str]:
     if lengths.count(5) > lengths.count(4):
         return days
     return ["" if day.isdigit() and len(day) == 5 else day for day in days]
+
+
+def _check_origin_is_plain(days: list[str]) -> None:
+    """Refuse a column of day numbers so low that they are past days in R or Stata too."""
+    serials = [SERIAL.fullmatch(day) for day in days]
+    numbers = [int(serial[1]) for serial in serials if serial]
+    if numbers and max(numbers) <= (date.today() - _ORIGINS["stata"]).days:
+        position = next(position for position, serial in enumerate(serials) if serial)
+        excel, r, stata = (origin + timedelta(numbers[0]) for origin in _ORIGINS.values())
+        raise CellError(
+            position,
+            f"which is {excel} in a spreadsheet, {r} in R and {stata} in Stata or SAS. "
+            "Say which with --date-format excel, --date-format r or --date-format stata.",
+        )
+
+
+def _counted_from(origin: date, day: str) -> str:
+    number = re.fullmatch(r"(-?[0-9]{1,5})(?:[.,][0-9]+)?", day)
+    return str(origin + timedelta(int(number[1]))) if number else day
 
 
 def _proof(pairs: Sequence[tuple[Span | None, Span | None]]) -> int | None:
@@ -124,7 +159,7 @@ def _check_not_half_converted(both: list[Readings]) -> None:
 def _by_format(days: list[str], date_format: str) -> list[Span | None]:
     """The format settles the order. Dates in a form that leaves no doubt are read as well."""
     if not re.search("%[yY]", date_format):
-        raise InputError(f"--date-format {date_format!r} has no year. Write it like %d/%m/%Y.")
+        raise InputError(f"--date-format {date_format!r} has no year. {_HOW_TO_WRITE}")
     day_format = re.sub(r"[ T,]*%[HI].*", "", date_format)
     month_first = bool(re.search("%[mbB].*%d", day_format))
     year_first = bool(re.match("%[yY]", day_format))

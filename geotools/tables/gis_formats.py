@@ -13,33 +13,66 @@ import pandas as pd
 import pyarrow as pa
 
 from geotools.core.errors import InputError, listing
-from geotools.tables.archives import ARCHIVES, read_chunks
+from geotools.tables.archives import ARCHIVES, member_names, open_archive, open_bytes, read_chunks
 from geotools.tables.headers import positions_of
 
 _BATCH_ROWS = 500_000
+_PART = re.compile(r"\.parquet/[^/._][^/]*$", re.IGNORECASE)
 _OWN_KEY = re.compile(r"(ogc_)?fid(_[0-9]+)?|_rowid_*", re.IGNORECASE)
 
 
 def read_parquet(
     path: Path, columns: Collection[str] | None, header_only: bool
 ) -> Iterator[pd.DataFrame]:
-    """Yield one or more batches of a Parquet or GeoParquet file."""
+    """Yield one or more batches of a Parquet or GeoParquet file, or of a data set in parts."""
     from pyarrow.parquet import ParquetFile
 
     try:
-        with ParquetFile(path) as file:
-            schema = file.schema_arrow
-            geo = json.loads((schema.metadata or {}).get(b"geo", b"{}"))
-            names = [name for name in schema.names if not name.startswith("__index_level_")]
-            wanted = None if columns is None else [*columns, geo.get("primary_column", "geometry")]
-            names = [names[position] for position in positions_of(names, wanted)]
-            if header_only or not file.metadata.num_rows:
-                yield _parquet_frame(schema.empty_table().select(names), geo)
-                return
-            for batch in file.iter_batches(_BATCH_ROWS, columns=names):
-                yield _parquet_frame(batch, geo)
+        parts = parquet_parts(path)
+        if not parts:
+            raise pa.ArrowInvalid("it holds no data.")
+        first_schema = None
+        for part, member in parts[: 1 if header_only else None]:
+            with open_bytes(part, member) as opened:
+                # Parquet is read from its end, and a zipped file can only be read from its start.
+                file = ParquetFile(pa.BufferReader(opened.read()) if member else opened)
+                first_schema = first_schema or file.schema_arrow
+                if file.schema_arrow.names != first_schema.names:
+                    raise pa.ArrowInvalid("its parts have different columns.")
+                yield from _parquet_batches(file, columns, header_only)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path.name} cannot be read as Parquet: {error}") from None
+
+
+def parquet_parts(path: Path) -> list[tuple[Path, str | None]]:
+    """Return a file, or the parts that GBIF and Spark put in a folder ``*.parquet``, zipped or not.
+
+    Some parts are empty files, and a name that starts with ``_`` marks one that is no data.
+    """
+    if path.suffix.lower() == ".zip":
+        with open_archive(path) as archive:
+            sizes = {name: archive.getinfo(name).file_size for name in member_names(path)}
+        names = [name for name, size in sizes.items() if size and _PART.search(name)]
+        return [(path, name) for name in sorted(names)]
+    if not path.is_dir():
+        return [(path, None)]
+    files = (file for file in sorted(path.iterdir()) if file.name[0] not in "._")
+    return [(file, None) for file in files if file.is_file() and file.stat().st_size]
+
+
+def _parquet_batches(
+    file: Any, columns: Collection[str] | None, header_only: bool
+) -> Iterator[pd.DataFrame]:
+    schema = file.schema_arrow
+    geo = json.loads((schema.metadata or {}).get(b"geo", b"{}"))
+    names = [name for name in schema.names if not name.startswith("__index_level_")]
+    wanted = None if columns is None else [*columns, geo.get("primary_column", "geometry")]
+    names = [names[position] for position in positions_of(names, wanted)]
+    if header_only or not file.metadata.num_rows:
+        yield _parquet_frame(schema.empty_table().select(names), geo)
+        return
+    for batch in file.iter_batches(_BATCH_ROWS, columns=names):
+        yield _parquet_frame(batch, geo)
 
 
 def _parquet_frame(batch: pa.Table | pa.RecordBatch, geo: dict[str, Any]) -> pd.DataFrame:

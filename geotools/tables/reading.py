@@ -1,6 +1,7 @@
 """Read any table: delimited text, a spreadsheet, Parquet, a GIS layer, or a frame in memory."""
 
 import logging
+import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -12,10 +13,11 @@ from geotools.declare.param import Source
 from geotools.tables.archives import ARCHIVES, member_names
 from geotools.tables.delimited import read_delimited, sniff_file
 from geotools.tables.geometry_text import CRS_COLUMN, WKT_COLUMN, with_stated_geometry
-from geotools.tables.gis_formats import read_gis, read_parquet
+from geotools.tables.gis_formats import parquet_parts, read_gis, read_parquet
 from geotools.tables.headers import numbered, positions_of
 from geotools.tables.paths import split_layer
 from geotools.tables.table import Table
+from geotools.tables.text_values import lists_as_text
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +26,10 @@ _PARQUET = (".parquet", ".geoparquet")
 _LAYERS = (".gpkg", ".shp", ".dbf", ".geojson", ".json", ".fgb", ".kml", ".gpx", ".gdb")
 _OTHER_LAYERS = (".kmz", ".gml", ".sqlite", ".mif", ".dxf", ".mdb")
 _TEXT = (".csv", ".tsv", ".txt")
+# What portals such as the NBN Atlas pack beside a download.
+_ABOUT_THE_DATA = re.compile(
+    r"(^|/)(readme|citations?|headings|rights|licen[cs]e)\.", re.IGNORECASE
+)
 
 
 def read_table(source: Source, label: str, columns: Collection[str] | None = None) -> Table:
@@ -72,8 +78,9 @@ def _read(
     suffix = path.suffix.lower()
     if suffix in _OTHER_LAYERS:
         raise InputError(f"{path.name} is in a format that is not read. Save it as a .gpkg file.")
-    member = _member(path, layer) if suffix in ARCHIVES else None
-    if suffix in _PARQUET:
+    is_parquet = suffix in _PARQUET or (suffix == ".zip" and not layer and parquet_parts(path))
+    member = _member(path, layer) if suffix in ARCHIVES and not is_parquet else None
+    if is_parquet:
         yield from _typed(read_parquet(path, columns, header_only), path.name)
     elif (_suffix(member) if member else suffix) in _LAYERS:
         yield from _typed([read_gis(path, member or layer, columns, header_only)], path.name)
@@ -112,7 +119,7 @@ def _typed(frames: Iterable[pd.DataFrame], name: str) -> Iterator[Table]:
         rows += len(frame)
         if getattr(frame, "active_geometry_name", None) and WKT_COLUMN not in frame:
             frame = frame.rename_geometry(WKT_COLUMN)
-        yield Table(frame, name, has_types=True)
+        yield Table(lists_as_text(frame), name, has_types=True)
 
 
 def _in_memory(source: Source, label: str, columns: Collection[str] | None) -> pd.DataFrame:
@@ -141,6 +148,7 @@ def _member(path: Path, named: str | None) -> str:
         return named
     layers = [name for name in members if _suffix(name) in (".shp", ".gpkg", ".geojson")]
     tables = [name for name in members if _suffix(name) in _TEXT]
+    tables = [name for name in tables if not _ABOUT_THE_DATA.search(name)] or tables
     found = layers + ([name for name in tables if _suffix(name) != ".txt"] or tables * (not layers))
     if not found:
         raise InputError(f"{path.name} holds no text table or layer. Unpack it first.")

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from geotools.tables.headers import header_key, numbered
 
-_BLANKS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
+_BLANKS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "<Null>")
+_NESTED = (list, tuple, dict, np.ndarray)
 
 
 class CellError(ValueError):
@@ -56,10 +57,23 @@ def as_text(column: pd.Series) -> pd.Series:
     return text.mask(blank) if blank.any() else text
 
 
+def lists_as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a frame in which a column of lists has their items joined by semicolons."""
+    for name in frame.columns[frame.dtypes == "object"]:
+        first = frame[name].first_valid_index()
+        if first is not None and isinstance(frame[name][first], _NESTED):
+            frame[name] = as_text(frame[name])
+    return frame
+
+
 def cell_text(value: object) -> str:
     """Return a typed value as a text file would hold it."""
     if isinstance(value, float | np.floating):
         return str(value).removesuffix(".0")
+    if isinstance(value, _NESTED):
+        # GBIF's Parquet wraps each item of a list in a record of one field.
+        items = value.values() if isinstance(value, dict) else value
+        return ";".join(cell_text(item) for item in items if item is not None)
     if isinstance(value, datetime.timedelta):
         minutes, seconds = divmod(round(value.total_seconds()), 60)
         return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"

@@ -21,6 +21,7 @@ REGIONS = {
     **dict.fromkeys(["ifbl1km", "ifbl4km"], BELGIUM),
     **dict.fromkeys(["eea25m", "eea250m", "eea1km", "eea5km", "eea100km"], EUROPE),
     **dict.fromkeys(["bng10m", "bng1km", "bng2km", "bng5km", "bng100km"], BRITAIN),
+    **dict.fromkeys(["irish100m", "irish1km", "irish2km", "irish10km"], (-8.5, 52.0, -6.5, 55.0)),
     **dict.fromkeys(["mgrs100m", "mgrs1km", "mgrs100km", "qdgc0", "qdgc2", "qdgc6"], WORLD),
 }
 
@@ -209,3 +210,8 @@ def test_ifbl_matches_published_centres_down_to_its_southern_rows(code, longitud
     keys = ifbl.keys_at(x, y)
     assert ifbl.codes(keys) == [code]
     assert np.abs(np.subtract(ifbl.centres(keys), (x, y))).max() < 7
+
+
+def test_an_irish_square_is_where_the_nbn_atlas_puts_it():
+    assert code_at("irish1km", -5.92, 54.6) == "J3474"
+    assert cell("O 159 346")[1].bounds == (315_900, 234_600, 316_000, 234_700)

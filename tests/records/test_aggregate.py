@@ -317,3 +317,12 @@ def test_an_area_nearly_round_the_world_is_taken_as_drawn():
     band = gpd.GeoSeries([shapely.box(-179, -17, 179, -16)], crs=4326)
     summary = geotools.aggregate(NEAR_IT, "qdgc0", area=band).summary
     assert (summary["cells"], summary["records"]) == (358, 1)
+
+
+@pytest.mark.parametrize(("days", "verdict"), [(2, "warn"), (5, "pass")])
+def test_chao2_of_a_few_visits_is_flagged(days, verdict):
+    dates = [f"2020-05-0{day + 1}" for day in range(days)]
+    records = pd.DataFrame({"species": ["a"] * days + ["b"] * days, "date": dates * 2})
+    result = geotools.aggregate(records.assign(lon=5, lat=51), "eea1km")
+    assert result.table[["chao2", "enough_visits"]].values.tolist() == [[2, verdict == "pass"]]
+    assert [check.verdict for check in result.checks] == [verdict]

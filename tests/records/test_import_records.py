@@ -199,7 +199,7 @@ def test_a_generalised_position_with_no_uncertainty_is_obscured(saved):
     ]
 
 
-@pytest.mark.parametrize("column", ["eeacellcode", "CELLCODE", "mgrscode", "anything"])
+@pytest.mark.parametrize("column", ["eeacellcode", "CELLCODE", "mgrscode", "QDGC square"])
 def test_a_cube_shows_its_grid_by_its_values(saved, column):
     path = saved(f"species,yearmonth,{column},n", "a,2020-05,E010N52CB,4", "a,2020-06,e010n52cb,1")
     table = geotools.import_records(path).table
@@ -242,7 +242,7 @@ def test_an_epithet_takes_its_genus(saved):
 
 def test_an_uncertainty_that_is_no_number_is_an_error(saved):
     with pytest.raises(InputError, match="row 3"):
-        geotools.import_records(saved("species,lon,lat,accuracy", "a,5,51,10", "a,5,51,5 km"))
+        geotools.import_records(saved("species,lon,lat,accuracy", "a,5,51,10", "a,5,51,far"))
 
 
 @pytest.mark.parametrize("extension", ["gpkg", "csv", "parquet", "geojson", "xlsx", "shp"])

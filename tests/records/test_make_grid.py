@@ -6,6 +6,9 @@ import shapely
 
 import geotools
 from geotools.core.errors import InputError
+from geotools.records.read.grids import read_grid
+from geotools.records.spec import GridOptions
+import pandas as pd
 
 
 def area(geometry, crs=31370):
@@ -92,3 +95,33 @@ def test_rows_that_are_no_part_of_the_area_are_counted():
     area = gpd.GeoDataFrame(geometry=shapes)
     rows = geotools.make_grid(area, "square:10", crs="local").summary["rows"]
     assert rows == {"read": 4, "used": 2, "dropped": {"no polygon": 2}}
+
+
+WORLD = gpd.GeoSeries([shapely.box(-170, -55, 170, 70)], crs=4326)
+
+
+@pytest.mark.parametrize("grid", ["square:100000", "hex:100000", "eea100km"])
+def test_a_flat_grid_over_the_world_is_refused_and_one_in_degrees_named(grid):
+    spread = pd.DataFrame({"species": "a", "lon": [-120, -60, 5, 30, 140], "lat": [40, -20, 51, 0, -30]})
+    with pytest.raises(InputError, match="stretched.*qdgc0"):
+        geotools.make_grid(area=WORLD, grid=grid)
+    with pytest.raises(InputError, match="stretched.*qdgc0"):
+        geotools.aggregate(spread, grid)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "grid"),
+    [
+        ((5, 50.8, 5.7, 51.3), "eea1km"),
+        ((-17, -35, 51, 37), "square:200000"),
+        ((-170, -55, 170, 70), "qdgc0"),
+    ],
+)
+def test_the_automatic_grid_suits_the_area(bounds, grid):
+    area = gpd.GeoSeries([shapely.box(*bounds)], crs=4326)
+    assert read_grid(GridOptions(grid="auto"), area)[0].name == grid
+
+
+def test_the_automatic_grid_of_coded_records_is_their_own():
+    records = pd.DataFrame({"species": "a", "gridref": ["SO8943"] * 19 + ["SO84"]})
+    assert geotools.aggregate(records, "auto").summary["grid"] == "bng1km"

@@ -179,3 +179,37 @@ def test_times(values, hours):
 def test_junk_times(junk):
     with pytest.raises(InputError, match=r"row 3.*no time"):
         column(["07:00", junk]).times("date")
+
+
+def spans(texts, date_format=None):
+    days = Table(pd.DataFrame({"date": texts}, dtype="str"), "a.csv").dates("date", date_format)
+    return days[["start", "end"]].astype("str").fillna("").values.tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "last"),
+    [
+        ("1994-06-00", "1994-06-01", "1994-06-30"),
+        ("00/06/1994", "1994-06-01", "1994-06-30"),
+        ("19940000", "1994-01-01", "1994-12-31"),
+        ("1994-00-05", "", ""),
+        ("0000-00-00", "", ""),
+        ("00/01/1900", "", ""),
+        ('"2017-06-05T15:21:50.000Z"', "2017-06-05", "2017-06-05"),
+        ("2024-06-15T10:00/12:00", "2024-06-15", "2024-06-15"),
+        ("2024-06-15T22:00Z/2024-06-16T06:00Z", "2024-06-15", "2024-06-16"),
+        ("2010-2019", "2010-01-01", "2019-12-31"),
+        ("01/06/2024 to 15/06/2024", "2024-06-01", "2024-06-15"),
+        ("1712750000", "2024-04-10", "2024-04-10"),
+        ("1712750000000", "2024-04-10", "2024-04-10"),
+    ],
+)
+def test_dates_as_databases_write_them(text, first, last):
+    assert spans([text]) == [[first, last]]
+
+
+def test_low_day_numbers_need_their_origin():
+    with pytest.raises(InputError, match="1955-02-20 in a spreadsheet, 2025-02-21 in R"):
+        spans(["20140", "20150"])
+    assert [day for day, _ in spans(["20140", "2000"], "R")] == ["2025-02-21", "1975-06-24"]
+    assert spans(["20140"], "excel")[0][0] == spans(["20140", "45000"])[0][0] == "1955-02-20"

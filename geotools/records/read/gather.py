@@ -17,15 +17,17 @@ from geotools.core.ground import WGS84, ground_crs, to_crs
 from geotools.core.progress import track
 from geotools.core.threads import in_threads, slices
 from geotools.declare.common import Located
-from geotools.gis.layers import coordinates, locate
+from geotools.gis.layers import locate
 from geotools.records.read.columns import Layout
-from geotools.records.read.status import PLAINLY_ABSENT, PRIVACY, obscured_metres
+from geotools.records.read.status import PLAINLY_ABSENT, PRIVACY, metres, obscured_metres
 from geotools.records.records import code_type
 from geotools.tables.date_forms import TIME_OF_DAY
 from geotools.tables.table import Table
 from geotools.tables.text_values import as_text
 
-_NUMBERS = ("count", "uncertainty", "minutes", "occurrences")
+_DATES = ("date", "end_date")
+_AMOUNTS = ("count", "quantity")
+_MEASURES = ("uncertainty", "minutes", "occurrences")
 _ISO_WITH_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:\d\d)?"
 _SAMPLE = 10_000
 _ROWS_PER_PIECE = 600_000
@@ -33,14 +35,15 @@ _ROWS_PER_PIECE = 600_000
 
 @dataclass(frozen=True)
 class Gathered:
-    """Each role's whole column. ``date_rows`` has the row where each distinct date first occurs.
+    """Each role's whole column. ``date_rows`` has, by role, where each date's text first occurs.
 
     ``unread`` counts the file's rows that are in no column.
     """
 
+    rows: int
     columns: dict[str, Any]
     crs: CRS
-    date_rows: pd.Series | None
+    date_rows: dict[str, pd.Series]
     unread: dict[str, int]
 
 
@@ -56,7 +59,7 @@ class _Collected:
     """The batches read so far."""
 
     def __init__(self) -> None:
-        self._rows = 0
+        self.rows = 0
         self._arrays: dict[str, np.ndarray] = {}
         self._coded: dict[str, list[_Coded]] = defaultdict(list)
         self._series: dict[str, list[pd.Series]] = defaultdict(list)
@@ -69,21 +72,21 @@ class _Collected:
                 np.concatenate(own, out=self._room(role, first, rows))
             else:
                 (self._coded if isinstance(first, _Coded) else self._series)[role].extend(own)
-        self._rows += rows
+        self.rows += rows
 
     def _room(self, role: str, like: np.ndarray, rows: int) -> np.ndarray:
         """Return an array's next rows. Keeping pieces to join later would hold them twice."""
-        array, end = self._arrays.setdefault(role, like[:0]), self._rows + rows
+        array, end = self._arrays.setdefault(role, like[:0]), self.rows + rows
         if len(array) < end:
             # The spare half takes no memory until it is written.
             self._arrays[role] = np.empty(2 * end, like.dtype)
-            self._arrays[role][: self._rows] = array[: self._rows]
-        return self._arrays[role][self._rows : end]
+            self._arrays[role][: self.rows] = array[: self.rows]
+        return self._arrays[role][self.rows : end]
 
     def finish(self) -> tuple[dict[str, Any], dict[str, pd.Series]]:
         """Return the whole columns and, for those of text, where each text came first."""
         columns = {role: pd.concat(parts).array for role, parts in self._series.items()}
-        columns |= {role: array[: self._rows] for role, array in self._arrays.items()}
+        columns |= {role: array[: self.rows] for role, array in self._arrays.items()}
         first_rows = {}
         for role in list(self._coded):
             columns[role], first_rows[role] = _categorical(self._coded.pop(role))
@@ -102,42 +105,46 @@ def gather(batches: Iterable[Table], layout: Layout, located: Located) -> Gather
     columns, first_rows = collected.finish()
     pa.default_memory_pool().release_unused()
     crs = _checked_crs(columns, batch, layout, located)
-    return Gathered(columns, crs, first_rows.get("date"), batch.rows().dropped)
+    date_rows = {role: first_rows[role] for role in _DATES if role in first_rows}
+    return Gathered(collected.rows, columns, crs, date_rows, batch.rows().dropped)
 
 
 def _compact_piece(piece: Table, layout: Layout, located: Located) -> dict[str, Any]:
+    read_apart = ("wkt", *PRIVACY, *(layout.coordinates.columns if layout.coordinates else ()))
     compact = {
         role: _compact(piece, role, column)
         for role, column in layout.columns.items()
-        if role not in ("x", "y", "zone", "wkt", *PRIVACY)
+        if role not in read_apart
     }
     if layout.columns.keys() & PRIVACY:
         stated = compact.get("uncertainty", np.full(len(piece), np.nan))
-        metres = obscured_metres(piece, stated)
-        compact |= {"obscured": ~np.isnan(metres), "uncertainty": np.fmax(stated, metres)}
+        blur = obscured_metres(piece, stated)
+        compact |= {"obscured": ~np.isnan(blur), "uncertainty": np.fmax(stated, blur)}
     if layout.has_geometry:
         compact |= _positions(piece, located)
-    elif "x" in layout.columns:
-        x, y = layout.columns["x"], layout.columns["y"]
-        compact["x"], compact["y"] = coordinates(piece, x, y, layout.crs)
+    elif layout.coordinates:
+        compact["x"], compact["y"] = layout.coordinates.read(piece)
     return compact
 
 
 def _compact(piece: Table, role: str, column: str) -> Any:
     cells = piece.frame[column]
-    if role in _NUMBERS:
+    if role in _AMOUNTS:
         # A count may be "X" or "many": present, but not counted.
-        numbers = piece.numbers(column, junk_is_blank=role == "count")
-        if role == "count" and (is_word := np.isnan(numbers) & cells.notna().to_numpy()).any():
+        numbers = piece.numbers(column, junk_is_blank=True)
+        if (is_word := np.isnan(numbers) & cells.notna().to_numpy()).any():
             is_none = as_text(cells[is_word]).str.fullmatch(PLAINLY_ABSENT, case=False)
             numbers[is_word] = np.where(is_none, 0, np.nan)
+        return numbers
+    if role in _MEASURES:
+        numbers = metres(piece, column) if role == "uncertainty" else piece.numbers(column)
         return np.where(numbers < 0, np.nan, numbers)
     if role == "captive":
         return piece.flags(column).to_numpy(bool, na_value=False)
     if role == "id":
         return cells.astype("Int64") if cells.dtype.kind in "iu" else piece.text(column)
     codes, values = _factorized(cells)
-    if role == "date":
+    if role in _DATES:
         days, values = _factorized(_without_times(values))
         codes = _renumbered(codes, days)
         first = _first_places(codes, len(values))
@@ -191,7 +198,7 @@ def _categorical(parts: list[_Coded]) -> tuple[pd.Categorical, pd.Series]:
     codes = in_threads(lambda n: _renumbered(parts[n].codes, recodings[n]), range(len(parts)))
     first = _first_places(merged, len(texts))
     column = pd.Categorical.from_codes(np.concatenate(codes), texts, validate=False)
-    return column, pd.Series(values.index[first])
+    return column, pd.Series(values.index[first], texts)
 
 
 def _positions(batch: Table, located: Located) -> dict[str, np.ndarray]:
@@ -206,8 +213,8 @@ def _positions(batch: Table, located: Located) -> dict[str, np.ndarray]:
         rows = batch.frame.index.get_indexer(others.index)
         x[rows], y[rows] = shapely.get_coordinates(shapely.centroid(others.array)).T
         on_ground = to_crs(others, ground_crs(others)).array
-        metres = shapely.hausdorff_distance(shapely.centroid(on_ground), on_ground)
-        reach[rows] = np.where(metres > 0, metres, np.nan)
+        farthest = shapely.hausdorff_distance(shapely.centroid(on_ground), on_ground)
+        reach[rows] = np.where(farthest > 0, farthest, np.nan)
     # Copies, so that the next piece can use the memory of the bounds.
     return {"x": x.copy(), "y": y.copy(), "reach": reach}
 
@@ -218,7 +225,7 @@ def _checked_crs(columns: dict[str, Any], batch: Table, layout: Layout, located:
         return WGS84
     xy = np.array([columns[axis][:: len(columns["x"]) // _SAMPLE + 1] for axis in "xy"])
     xy = xy[:, np.isfinite(xy).all(axis=0) & xy.any(axis=0)]
-    claimed = batch.frame.crs if layout.has_geometry else layout.crs
+    claimed = layout.coordinates.crs if layout.coordinates else batch.frame.crs
     if not xy.size:
         return claimed or WGS84
     x, y = np.quantile(xy, [0.5], axis=1, method="lower").T

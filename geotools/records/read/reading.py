@@ -1,26 +1,30 @@
 """Read an input as records, and mark the rows that are no usable sighting."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pyproj import CRS
 
 from geotools.core.errors import InputError
+from geotools.declare.param import Source
 from geotools.records.duplicates import repeated
 from geotools.records.periods import within_years
-from geotools.records.placing import is_coded, reject_vague
-from geotools.records.read.columns import SPECIES, Layout, find_layout, with_cell_from_values
+from geotools.records.placing import centred_sides, is_coded, reject_vague
+from geotools.records.read import wide
+from geotools.records.read.columns import Layout, find_layout
 from geotools.records.read.darwin_core import find_archive
 from geotools.records.read.gather import gather
-from geotools.records.read.own_names import with_own_names
-from geotools.records.read.status import ABSENT, PLAINLY_ABSENT
+from geotools.records.read.roles import SPECIES
+from geotools.records.read.sightings import reject_non_sightings
 from geotools.records.read.values import Values
 from geotools.records.records import Records, categories, spread
 from geotools.records.spec import RecordOptions
 from geotools.tables.reading import read_batches, read_header, read_table
+from geotools.tables.roles import assign_roles
 from geotools.tables.table import Table
 from geotools.tables.taxon_names import species_name
 from geotools.tables.text_values import name_key
@@ -30,7 +34,8 @@ _BAD_POSITION = (
     "(.*;)?(ZERO_COORDINATE|COORDINATE_OUT_OF_RANGE|COORDINATE_INVALID"
     "|COUNTRY_COORDINATE_MISMATCH)(;.*)?"
 )
-_REJECTED = r"(.*\()?(rejected|afgekeurd|rejeté|incorrect)\)?"
+_DATE_REMEDY = "Mend such dates, give their --date-format, or name another --date-field."
+_NAME_REMEDY = "If these are species, write them in full, or name another --species-field."
 
 
 @dataclass(frozen=True)
@@ -53,10 +58,12 @@ def open_records(options: RecordOptions) -> RecordFile:
     header = archive.header() if archive else read_header(options.records, _LABEL)
     read = archive.batches if archive else partial(read_batches, options.records, _LABEL)
     _refuse_ebird(header)
-    layout = find_layout(header, options)
-    if not (layout.has_geometry or layout.columns.keys() & {"x", "cell"}):
-        layout = with_cell_from_values(layout, next(read(None)))
-    layout = with_own_names(layout, header, lambda: next(read(None)))
+    fixed = {}
+    if options.species_columns:
+        stacking = wide.Wide(wide.species_columns(header, options.species_columns), read)
+        header, read = stacking.stacked(header), stacking.batches
+        fixed = {"species": wide.SPECIES, "count": wide.COUNT}
+    layout = find_layout(header, cache(lambda: next(read(None))), options, fixed)
     return RecordFile(options, header, layout, read)
 
 
@@ -64,21 +71,34 @@ def read_records(file: RecordFile) -> Records:
     """Return every row, with a reason on each one that cannot be used on any grid."""
     options = file.options
     gathered = gather(file.batches(), file.layout, options)
-    values = Values(gathered.columns, file.layout, file.header.name, gathered.date_rows)
-    if not len(values.columns["species"]):
-        raise InputError(f"{file.header.name} has a header but no records.")
+    name = file.header.name
+    if not gathered.rows:
+        raise InputError(f"{name} has a header but no records.")
+    if options.species_name:
+        codes = np.zeros(gathered.rows, np.int8)
+        gathered.columns["species"] = pd.Categorical.from_codes(codes, [options.species_name])
+    values = Values(gathered.rows, gathered.columns, file.layout, name, gathered.date_rows)
     dates, junk_dates = values.dates(options.date_format)
-    columns = {"species": values.species(), "date": dates, **_place(values), **_effort(values)}
-    columns |= {role: values.columns.get(role) for role in ("count", "occurrences", "id")}
+    counts, none_found = values.amounts()
+    columns = {"species": values.species(), "date": dates, **_place(values, gathered.crs)}
+    columns |= {**_effort(values), "count": counts}
+    columns |= {role: values.columns.get(role) for role in ("occurrences", "id")}
     # An empty column says as little as none, so a file reads alike with and without it.
     told = {name: column for name, column in columns.items() if _is_told(name, column)}
     frame = pd.DataFrame(told, copy=False)
-    records = Records(frame, gathered.crs, file.header.name, unread=gathered.unread)
+    records = Records(frame, gathered.crs, name, unread=gathered.unread)
+    if options.species_columns:
+        records.notes.append("Each filled cell of the species' columns counts as one row.")
 
-    _reject_non_sightings(records, values)
+    reject_non_sightings(records, values, none_found, options)
     _reject_unplaced(records, values)
-    records.reject("not identified to species", records["species"].codes < 0)
-    records.reject("unreadable date", junk_dates)
+    unnamed, written = records["species"].codes < 0, values.columns
+    records.reject_unreadable(
+        "not identified to species", unnamed, written["species"], _NAME_REMEDY
+    )
+    if junk_dates.any():
+        days = written["date" if "date" in written else "year"]
+        records.reject_unreadable("unreadable date", junk_dates, days, _DATE_REMEDY)
     _reject_unwanted(records, options)
     if "id" in records:
         records.reject("duplicate", repeated(records, by_id=True))
@@ -105,14 +125,18 @@ def _is_told(name: str, column: Any) -> bool:
     return name == "species" or (column is not None and not pd.isna(column).all())
 
 
-def _place(values: Values) -> dict[str, Any]:
+def _place(values: Values, crs: CRS) -> dict[str, Any]:
     x, y, cell, uncertainty = map(values.columns.get, ("x", "y", "cell", "uncertainty"))
-    blank = np.broadcast_to(np.float32(np.nan), len(values.columns["species"]))
+    blank = np.broadcast_to(np.float32(np.nan), values.rows)
     if x is not None and y is not None:
         reach = values.columns.get("reach", blank)
         if cell is not None:
             # A point is finer than its cell. A polygon with a code is that cell.
             by_code = np.isnan(x + y) | ~np.isnan(reach) | values.matches("located_by", "cell")
+            unstated = ~by_code & np.isnan(blank if uncertainty is None else uncertainty)
+            if unstated.any():
+                uncertainty = np.array(blank if uncertainty is None else uncertainty, float)
+                uncertainty[unstated] = centred_sides(cell[unstated], x[unstated], y[unstated], crs)
             cell[~by_code] = np.nan
             x[cell.codes >= 0] = y[cell.codes >= 0] = np.nan
             cell, reach = cell.remove_unused_categories(), np.where(cell.codes >= 0, blank, reach)
@@ -145,29 +169,6 @@ def _effort(values: Values) -> dict[str, Any]:
     return effort
 
 
-def _reject_non_sightings(records: Records, values: Values) -> None:
-    absent = values.matches("status", ABSENT) | values.matches("any_status", PLAINLY_ABSENT)
-    if values.matches("status", "p").any():
-        # Without a P beside it, an A may be "abundant".
-        absent |= values.matches("status", "a")
-    if "count" in records:
-        absent |= (records["count"] == 0) & ~values.matches("status", "(.*[/#])?present")
-        # A specimen with a count of 0 was not counted.
-        records.frame.loc[records["count"] == 0, "count"] = np.nan
-    records.reject("absence", absent)
-    if "occurrences" in records:
-        records.frame["occurrences"] = records.frame["occurrences"].fillna(1)
-        records.reject("absence", records["occurrences"] <= 0)
-    records.reject("rejected by a validator", values.matches("verdict", _REJECTED))
-    records.reject("fossil", values.matches("basis", "fossil.?specimen"))
-    records.reject(
-        "captive",
-        values.is_true("captive")
-        | values.matches("basis", "living.?specimen")
-        | values.matches("establishment", "captive|cultivated|managed"),
-    )
-
-
 def _reject_unplaced(records: Records, values: Values) -> None:
     if "x" not in records or "y" not in records:
         records.frame = records.frame.drop(columns=["x", "y"], errors="ignore")
@@ -192,7 +193,7 @@ def _reject_unwanted(records: Records, options: RecordOptions) -> None:
         reject_vague(records, options.max_uncertainty)
     if options.species_list is not None:
         names = categories(records["species"]).map(name_key)
-        listed = _listed_species(options)
+        listed = listed_species(options.species_list, "the species list")
         records.reject(
             "not on the species list", ~spread(records["species"], names.isin(listed), True)
         )
@@ -207,14 +208,15 @@ def require_dates(records: Records, option: str) -> None:
         )
 
 
-def _listed_species(options: RecordOptions) -> set[str]:
-    table = read_table(options.species_list, "the species list")
+def listed_species(source: Source, label: str) -> set[str]:
+    """Return the ``name_key`` of each species in a table or a bare list."""
+    table = read_table(source, label)
     if len(table.frame.columns) == 1:
         # A bare list has no header, so its first line counts as a name too.
         column = table.frame.columns[0]
         written = pd.concat([pd.Series([str(column)]), table.text(column)])
     else:
-        written = table.text(table.require(*SPECIES))
+        written = table.text(assign_roles(table, [replace(SPECIES, option=None)])["species"])
     # A name may be Latin with its author, or a common name of three words: accept either reading.
     readings = (species_name(name, latin) for name in written.dropna() for latin in (True, False))
     return set(map(name_key, filter(None, readings)))

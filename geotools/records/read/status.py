@@ -1,8 +1,12 @@
 """How a row says that its species was absent, or that its position is hidden."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
+from geotools.tables.roles import name_words
 from geotools.tables.table import Table
 
 # Whole cells, in any letter case. These mean absence in whatever column they stand.
@@ -18,6 +22,7 @@ PRIVACY = {
     "taxon_privacy": ("taxon_geoprivacy", "taxon_geop"),
     "withheld": ("informationWithheld", "informatio"),
     "generalised": ("dataGeneralizations", "dataGenera"),
+    "obscurity": ("obscurity", "vervaging"),
     "publisher": ("institutionCode", "institutio"),
 }
 UNCERTAINTIES = (
@@ -30,6 +35,8 @@ UNCERTAINTIES = (
 OBSCURED_METRES, _LEAST_OBSCURED_METRES = 31_400, 22_000
 # The usual figure of Observation.org.
 _GENERALISED_METRES = 5_000
+LENGTH = r"(?:[±<~] ?)?(-?[0-9][0-9., ]*?) ?(m|metres?|meters?|km|ft|feet)?"
+_METRES_IN = {"km": 1000.0, "ft": 0.3048, "feet": 0.3048}
 _MOVED = "(?i)blur|obscur|fuzz|generali[sz]|uncertainty increased|vervaagd|flout"
 
 
@@ -41,7 +48,20 @@ def is_obscured(table: Table) -> NDArray[np.bool_]:
 def stated_uncertainty(table: Table) -> NDArray[np.float64]:
     """Return each position's uncertainty in metres, from a column of a usual name; else NaN."""
     column = table.find(*UNCERTAINTIES)
-    return table.numbers(column, junk_is_blank=True) if column else np.full(len(table), np.nan)
+    return metres(table, column, junk_is_blank=True) if column else np.full(len(table), np.nan)
+
+
+def metres(table: Table, column: str, junk_is_blank: bool = False) -> NDArray[np.float64]:
+    """Return lengths in metres. A cell such as "1 km", or the column's name, may give the unit."""
+    named = re.search(r"\b(km|ft|feet)\b", name_words(column))
+    scale = np.full(len(table), _METRES_IN[named[1]] if named else 1.0)
+    cells = table.frame[column]
+    if cells.dtype.kind == "O" and (text := table.text(column)).str.contains("[A-Za-z±<~]").any():
+        parts = text.str.lower().str.extract(f"^{LENGTH}$")
+        own = parts[1].map(_METRES_IN).fillna(1).to_numpy(float)
+        scale = np.where(parts[1].notna(), own, scale)
+        table = replace(table, frame=parts[0].fillna(text).to_frame(column))
+    return scale * table.numbers(column, junk_is_blank)
 
 
 def obscured_metres(table: Table, stated: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -60,5 +80,8 @@ def obscured_metres(table: Table, stated: NDArray[np.float64]) -> NDArray[np.flo
     hidden |= says("publisher", "(?i)^iNaturalist$") & (stated >= _LEAST_OBSCURED_METRES)
     generalised = says("generalised", ".") & ~says("generalised", "(?i)^(?:no|none|false)$")
     moved = says("withheld", _MOVED) | (generalised & np.isnan(stated))
-    metres = np.where(moved, np.where(np.isnan(stated), _GENERALISED_METRES, stated), np.nan)
-    return np.where(hidden, np.fmax(stated, OBSCURED_METRES), metres)
+    reach = np.where(moved, np.where(np.isnan(stated), _GENERALISED_METRES, stated), np.nan)
+    if columns["obscurity"]:
+        blur = metres(table, columns["obscurity"], junk_is_blank=True)
+        reach = np.where(blur > 0, np.fmax(reach, blur), reach)
+    return np.where(hidden, np.fmax(stated, OBSCURED_METRES), reach)

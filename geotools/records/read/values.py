@@ -6,48 +6,68 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import union_categoricals
 
-from geotools.records.read.columns import SCIENTIFIC_NAMES, Layout
+from geotools.records.read.columns import Layout
 from geotools.records.read.observers import members
 from geotools.records.records import PARTY_SEPARATOR, categories, counts, recoded, spread
-from geotools.tables.headers import header_key
-from geotools.tables.table import Table
+from geotools.tables.table import FLAGS, Table
 from geotools.tables.taxon_names import species_names
 from geotools.tables.text_values import spellings
 
 _ABOVE_SPECIES = (
     "kingdom|phylum|class|order|(super|sub)?family|tribe|(sub)?genus|section|complex"
+    "|(sub|infra|super)(phylum|class|order|tribe)|division|generic hybrid"
     "|multispecies|verzamelsoort|hybride?"
 )
+_INDIVIDUALS = ".*(individu|count|number|specimen|organism|adult|exemplar).*"
 
 
 @dataclass(frozen=True)
 class Values:
     """An input's gathered columns by role. Each method works on distinct values, not on rows."""
 
+    rows: int
     columns: dict[str, Any]
     layout: Layout
     name: str
-    date_rows: pd.Series | None
+    date_rows: dict[str, pd.Series]
 
     def matches(self, role: str, pattern: str) -> NDArray[np.bool_]:
         """Tell which rows' text fits a pattern in any letter case; none, without the column."""
         if role not in self.columns:
-            return np.zeros(len(self.columns["species"]), bool)
+            return np.zeros(self.rows, bool)
         column = self.columns[role]
         return spread(column, categories(column).str.fullmatch(pattern, case=False), False)
 
+    def says_yes(self, role: str) -> NDArray[np.bool_]:
+        """Tell which rows' text is a yes, or repeats the role as "absent" does."""
+        return self.matches(role, "|".join([role, *(word for word in FLAGS if FLAGS[word])]))
+
     def is_true(self, role: str) -> NDArray[np.bool_]:
         """Tell which rows say yes; none, without the column."""
-        return self.columns.get(role, np.zeros(len(self.columns["species"]), bool))
+        return self.columns.get(role, np.zeros(self.rows, bool))
+
+    def amounts(self) -> tuple[NDArray[np.float64] | None, NDArray[np.bool_]]:
+        """Return the numbers of individuals, and which rows' amounts say that there were none."""
+        none = np.zeros(self.rows, bool)
+        numbers, quantity = self.columns.get("count"), self.columns.get("quantity")
+        if numbers is not None:
+            none = numbers == (self.layout.export.absent_count if self.layout.export else 0)
+        if quantity is not None:
+            own = np.full(self.rows, np.nan) if numbers is None else numbers
+            none |= (quantity == 0) & ~(own > 0)
+            is_count = self.matches("quantity_type", _INDIVIDUALS)
+            is_count |= ~self.matches("quantity_type", ".*")
+            numbers = np.where(np.isnan(own) & is_count, quantity, own)
+        return None if numbers is None else np.where(numbers > 0, numbers, np.nan), none
 
     def species(self) -> pd.Categorical:
         """Return each row's species; missing where it is not identified that far."""
         column = self.columns["species"]
         if "genus" in self.columns and categories(column).str.fullmatch(r"[a-z][a-z.-]*").all():
             column = _joined([self.columns["genus"], column], " ")
-        scientific = header_key(self.layout.columns["species"]) in map(header_key, SCIENTIFIC_NAMES)
-        names = species_names(column.categories.tolist(), scientific)
+        names = species_names(column.categories.tolist(), self.layout.is_latin)
         column = recoded(column, _one_spelling(pd.Series(names, dtype="str"), column))
         unidentified = self.matches("rank", _ABOVE_SPECIES) | (self.columns["species"].codes < 0)
         if "species_key" in self.columns and len(self.columns["species_key"].categories):
@@ -57,13 +77,15 @@ class Values:
 
     def dates(self, date_format: str | None) -> tuple[pd.Categorical | None, NDArray[np.bool_]]:
         """Return ISO dates, each as precise as it was written, and which rows hold no real one."""
-        dates, junk = None, np.zeros(len(self.columns["species"]), bool)
-        if "date" in self.columns:
-            dates, junk = self._dates(self.columns["date"], "date", date_format, self.date_rows)
-        if dates is not None and "end_date" in self.columns:
-            ends, _ = self._dates(self.columns["end_date"], "end_date", date_format, None)
-            dates, backwards = self._dates(_joined([dates, ends], "/"), "date", None, None)
-            junk |= backwards
+        dates, junk = None, np.zeros(self.rows, bool)
+        if "end_date" in self.columns:
+            dates, junk = self._ranges(date_format)
+        elif "date" in self.columns:
+            dates, junk = self._dates(
+                self.columns["date"], "date", date_format, self.date_rows["date"]
+            )
+        if dates is not None and self.columns.keys() >= {"year", "month"}:
+            dates = self._without_padding(dates)
         if "year" in self.columns and (dates is None or (dates.codes < 0).any()):
             wanted = np.ones(len(junk), bool) if dates is None else (dates.codes < 0) & ~junk
             composed, bad = self._dates(self._year_month_day(wanted), "year", None, None)
@@ -89,11 +111,39 @@ class Values:
         self, column: pd.Categorical, role: str, date_format: str | None, rows: pd.Series | None
     ) -> tuple[pd.Categorical, NDArray[np.bool_]]:
         name = self.layout.columns[role]
-        spans = Table(categories(column).to_frame(name), self.name, row_numbers=rows).dates(
-            name, date_format
-        )
+        numbers = None if rows is None else pd.Series(rows[column.categories].to_numpy())
+        distinct = Table(categories(column).to_frame(name), self.name, row_numbers=numbers)
+        spans = distinct.dates(name, date_format)
         junk = spread(column, spans["junk"].to_numpy(bool), False)
         return recoded(column, _iso(spans["start"], spans["end"])), junk
+
+    def _ranges(self, date_format: str | None) -> tuple[pd.Categorical, NDArray[np.bool_]]:
+        """Both ends are read as one column, so that either may show the order of day and month."""
+        both = union_categoricals([self.columns["date"], self.columns["end_date"]])
+        rows = pd.concat([self.date_rows["date"], self.date_rows["end_date"]])
+        days, junk = self._dates(both, "date", date_format, rows[~rows.index.duplicated()])
+        starts, ends = days[: self.rows], days[self.rows :]
+        texts = _joined([starts, ends], "/")
+        dates, backwards = self._dates(
+            recoded(texts, categories(texts).str.replace("/.*/", "/", regex=True)),
+            "date",
+            None,
+            None,
+        )
+        return dates, junk[: self.rows] | backwards
+
+    def _without_padding(self, dates: pd.Categorical) -> pd.Categorical:
+        """Some exports pad a bare year to 1 January, which their blank month and day show."""
+        has_year = self.columns["year"].codes >= 0
+        for role, padding in ("month", "-01-01"), ("day", "-01"):
+            if role in self.columns:
+                texts = categories(dates)
+                is_first = texts.str.endswith(padding) & (texts.str.len() == len("2000-01-01"))
+                padded = spread(dates, is_first, False) & has_year & (self.columns[role].codes < 0)
+                if padded.any():
+                    cut = recoded(dates[padded], texts.str.removesuffix(padding))
+                    dates = _filled(dates, padded, cut)
+        return dates
 
     def _year_month_day(self, wanted: NDArray[np.bool_]) -> pd.Categorical:
         parts = []

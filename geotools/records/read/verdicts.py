@@ -43,4 +43,6 @@ def verdict_of(word: str) -> Verdict | None:
 
 
 def are_verdicts(texts: pd.Series) -> bool:
-    return bool(texts.map(verdict_of).notna().mean() > 0.5)
+    """One rejection among words of a scheme's own is enough."""
+    verdicts = texts.map(verdict_of)
+    return bool(verdicts.notna().mean() > 0.5 or (verdicts == "rejected").any())

@@ -1,37 +1,26 @@
 """Count records, visits and species on a grid."""
 
-from functools import cache
-
-import geopandas as gpd
 import numpy as np
-import shapely
+import pandas as pd
 
-from geotools.core.errors import InputError
-from geotools.core.ground import WGS84
-from geotools.gis.layers import read_area
-from geotools.grids.cells import cells_over
+from geotools.core.checks import Check
+from geotools.core.diversity import ENOUGH_VISITS
 from geotools.publish.result import Result
-from geotools.records.aggregation import Aggregation, Area, aggregate
-from geotools.records.placing import decode
-from geotools.records.read.grids import read_grid
-from geotools.records.read.reading import open_records, read_records, require_dates
-from geotools.records.records import Records, calendar, categories, counts
+from geotools.records.aggregation import Aggregation, aggregate
+from geotools.records.read.placed import read_placed
+from geotools.records.read.reading import require_dates
+from geotools.records.records import calendar, categories, counts
 from geotools.records.spec import Aggregate
 from geotools.records.tools.on_demand import OnDemand
 from geotools.records.tools.reports import aggregate_report, aggregate_styles
 
 
 def run(options: Aggregate) -> Result:
-    file = open_records(options)
-    # The grid and area come first, so that a mistake in them shows before a long read.
-    load = cache(lambda: read_records(file))
-    outline = None if options.area is None else read_area(options.area, "the area", options)
-    grid = read_grid(options, lambda: _extent(load()) if outline is None else outline)
-    area = None if outline is None else Area(outline, cells_over(grid, outline))
-    records = load()
+    placed = read_placed(options, options, options.area)
+    records, grid = placed.records, placed.grid
     if options.period:
         require_dates(records, "--period")
-    counted = aggregate(records, grid, area, options.period)
+    counted = aggregate(placed, options.period)
     unit, meaning = _visit_meaning(counted)
     summary = {"grid": grid.name, **counted.totals, "visit_unit": unit}
     return Result(
@@ -39,25 +28,25 @@ def run(options: Aggregate) -> Result:
         records.rows(),
         lambda: aggregate_report(counted.cells, summary, meaning),
         summary,
+        checks=_visits_check(counted.cells),
         notes=[*records.notes, meaning],
         outputs=OnDemand("visits", counted.visits, counted.totals["visits"]),
-        styles=aggregate_styles(unit),
+        styles=aggregate_styles(unit, "period" if options.period else None),
     )
 
 
-def _extent(records: Records) -> gpd.GeoSeries:
-    if "x" in records and np.isfinite(records["x"][records.kept]).any():
-        x, y, crs = records["x"][records.kept], records["y"][records.kept], records.crs
-    else:
-        cells = decode(categories(records["cell"]), WGS84)
-        if not cells.grids:
-            raise InputError(f"{records.name} has no coordinates, and no code of a known grid.")
-        x, y, crs = cells.x, cells.y, WGS84
-    # A stray record on another continent would pull the projection away, and skew every cell.
-    (west, east), (south, north) = (
-        np.nanquantile(axis, [0.01, 0.99], method="nearest") for axis in (x, y)
+def _visits_check(cells: pd.DataFrame) -> list[Check]:
+    estimated = cells["chao2"].notna()
+    if not estimated.any():
+        return []
+    few = int((estimated & ~cells["enough_visits"]).sum())
+    message = (
+        f"Of {estimated.sum():,} cells with a Chao2 and a coverage, {few:,} have fewer than "
+        f"{ENOUGH_VISITS} visits, which is too few to trust either; see enough_visits."
     )
-    return gpd.GeoSeries([shapely.box(west, south, east, north)], crs=crs)
+    if 2 * few > estimated.sum():
+        return [Check("enough_visits", "warn", f"{message} A coarser --grid has more in a cell.")]
+    return [Check("enough_visits", "pass", message)]
 
 
 def _visit_meaning(counted: Aggregation) -> tuple[str, str]:

@@ -8,12 +8,16 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 
 from geotools.core.threads import slices
 from geotools.gis.batched_output import Pieces
+from geotools.gis.layers import read_area
+from geotools.grids.projection import outline, project
 from geotools.publish.result import Result
 from geotools.records.duplicates import repeated
-from geotools.records.placing import decode, is_coded
+from geotools.records.placing import OUTSIDE, decode, is_coded, reject_unknown_codes
+from geotools.records.read.placed import require_area
 from geotools.records.read.reading import RecordFile, open_records, read_records
 from geotools.records.read.status import OBSCURED_METRES
 from geotools.records.records import Records, calendar, categories, recoded, spread, years
@@ -56,6 +60,8 @@ class _Imported(Result):
 
 def run(options: ImportRecords) -> Result:
     file = open_records(options)
+    require_area(options, options.area)
+    area = None if options.area is None else read_area(options.area, "the area", options)
     records = read_records(file)
     if "obscured" in records and options.max_uncertainty is None:
         records.reject("obscured", records["obscured"])
@@ -65,6 +71,9 @@ def run(options: ImportRecords) -> Result:
         records.frame["geoprivacy"] = _either(hidden, "open", "obscured")
     if "cell" in records:
         _move_to_centres(records)
+    if area is not None:
+        x, y = project(records["x"], records["y"], records.crs, area.crs)
+        records.reject(OUTSIDE, ~shapely.intersects_xy(outline(area, area.crs), x, y))
     records.require_some(f"{records.name} holds no usable record.")
     records.frame["repeat"] = repeated(records, by_id=False)
     by_species, by_year = _totals(records, "species"), _totals_by_year(records)
@@ -75,6 +84,7 @@ def run(options: ImportRecords) -> Result:
         "last_year": by_year.index.max(),
         "repeats": int(records["repeat"].sum()),
         "columns": file.layout.columns,
+        "export": file.layout.export and file.layout.export.name,
     }
     notes = records.notes
     if summary["repeats"]:
@@ -110,7 +120,7 @@ def _move_to_centres(records: Records) -> None:
     """Give the rows that have only a cell code their cell's centre, and its standard spelling."""
     column, coded = records["cell"], is_coded(records)
     cells = decode(categories(column), records.crs)
-    records.reject("unknown cell code", spread(column, np.isnan(cells.side), False))
+    reject_unknown_codes(records, np.isnan(cells.side))
     for axis, centres in ("x", cells.x), ("y", cells.y):
         own = records.frame.get(axis, np.nan)
         records.frame[axis] = np.where(coded, spread(column, centres, np.nan), own)

@@ -2,7 +2,7 @@
 
 import shapely
 
-from geotools.gis.layers import area_of, read_layer
+from geotools.gis.layers import area_of, read_area_layer
 from geotools.grids.cells import cells_over
 from geotools.publish.result import Result
 from geotools.records.read.grids import read_grid
@@ -11,10 +11,10 @@ from geotools.records.tools.reports import INSIDE, grid_report
 
 
 def run(options: MakeGrid) -> Result:
-    table = read_layer(options.area, "the area", options)
+    table = read_area_layer(options.area, "the area", options)
     area, rows = area_of(table, "the area"), table.rows()
     rows.keep({"no polygon": shapely.get_dimensions(table.frame.geometry.array) < 2})
-    grid = read_grid(options, lambda: area)
+    grid, notes = read_grid(options, area)
     cells = cells_over(grid, area).reset_index(drop=True)
     summary = {
         "grid": grid.name,
@@ -28,5 +28,6 @@ def run(options: MakeGrid) -> Result:
         rows,
         lambda: grid_report(cells, summary),
         summary,
+        notes=notes,
         styles={"output": INSIDE},
     )

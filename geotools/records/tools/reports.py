@@ -1,5 +1,6 @@
 """What the reports of import-records, make-grid and aggregate say."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
@@ -18,14 +19,22 @@ _TOP = 10
 
 def _style(column: str, visit: str = "visit") -> Style:
     described = TOOLS["aggregate"].columns[column]
-    return Style(column, in_visits_of(described.label, visit), described.ramp, visit=visit)
+    return Style(
+        column,
+        in_visits_of(described.label, visit),
+        described.ramp,
+        hatch_unless=described.hatch_unless,
+        blank_unless=described.blank_unless,
+        visit=visit,
+    )
 
 
 INSIDE = _style("inside")
 
 
-def aggregate_styles(visit: str) -> dict[str, Style]:
-    return {"output": _style("mean_richness", visit), "visits": _style("richness", visit)}
+def aggregate_styles(visit: str, time: str | None) -> dict[str, Style]:
+    cells = replace(_style("mean_richness", visit), time=time)
+    return {"output": cells, "visits": _style("richness", visit)}
 
 
 def import_report(
@@ -46,7 +55,9 @@ def import_report(
         answer.append(f"They date from {summary['first_year']} to {summary['last_year']}.")
         blocks.insert(0, _bars("Records by year.", by_year, "Year", "Records"))
     roles = pd.DataFrame(summary["columns"].items(), columns=["Read as", "Column"])
-    how = Section("How the file was read", [Listing("The columns that were recognised.", roles)])
+    known = f", as those of {summary['export']}" if summary["export"] else ""
+    caption = f"The columns that were recognised{known}."
+    how = Section("How the file was read", [Listing(caption, roles)])
     return Report(answer, [Section("The records", blocks), how])
 
 
@@ -77,10 +88,6 @@ def aggregate_report(cells: gpd.GeoDataFrame, summary: dict[str, Any], visit: st
         busiest = by_period["visits"].idxmax()
         cells, when = cells[cells["period"] == busiest], f" in {busiest}, the busiest period"
     visited = cells["visits"] > 0
-    # An unvisited cell is unknown, not poor in species.
-    shown = cells.assign(
-        species=cells["species"].where(visited), visits=cells["visits"].where(visited)
-    )
     richest = pd.DataFrame(cells[visited].nlargest(_TOP, "species")).filter(
         ["cell", "species", "visits", "mean_richness", "chao2", "coverage"]
     )
@@ -88,8 +95,8 @@ def aggregate_report(cells: gpd.GeoDataFrame, summary: dict[str, Any], visit: st
     blocks: list[Block] = [
         _effort_chart(cells[visited]),
         Maps(
-            f"Species per visit{when}, and how complete the lists are, which takes two visits.",
-            shown,
+            f"Species per visit{when}, and how complete the lists are, which takes several visits.",
+            cells,
             styles,
         ),
         Listing(
@@ -103,7 +110,7 @@ def aggregate_report(cells: gpd.GeoDataFrame, summary: dict[str, Any], visit: st
         opening=[
             Maps(
                 f"Where people went, and what they recorded{when}. Grey cells were not visited.",
-                shown,
+                cells,
                 [_style("visits"), _style("species")],
             )
         ],
