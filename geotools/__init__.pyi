@@ -30,18 +30,26 @@ Text: TypeAlias = File | float | date
 def import_records(
     records: Input,
     *,
+    area: Input | None = None,
     species_list: Input | None = None,
     first_year: int | None = None,
     last_year: int | None = None,
     max_uncertainty: float | None = None,
     drop_repeats: bool = False,
     species_field: Text | None = None,
+    species_name: Text | None = None,
+    species_columns: Text | Iterable[Text] | Mapping[str, object] | None = (),
     date_field: Text | None = None,
+    end_date_field: Text | None = None,
     observer_field: Text | None = None,
     count_field: Text | None = None,
+    presence_field: Text | None = None,
+    verdict_field: Text | None = None,
+    reject_words: Text | Iterable[Text] | Mapping[str, object] | None = (),
     uncertainty_field: Text | None = None,
     minutes_field: Text | None = None,
     cell_field: Text | None = None,
+    area_where: Text | None = None,
     x_field: Text | None = None,
     y_field: Text | None = None,
     crs: str | int | CRS | None = None,
@@ -62,9 +70,11 @@ def import_records(
     Parameters
     ----------
     records
-        Records. A GBIF download or cube, a Darwin Core Archive, an iNaturalist or
-        observation.org export, or any table or layer with a species and either a position or a
-        cell code.
+        Records. A download from GBIF, iNaturalist, Observation.org, iRecord or the NBN Atlas, a
+        GBIF cube, a Darwin Core Archive, or any table or layer with species and positions or
+        cells.
+    area
+        Area. Keep only the records in these polygons.
     species_list
         Species list. Keep only the species in this table.
     first_year
@@ -78,22 +88,46 @@ def import_records(
         Drop repeats. Keep only one of the rows that agree in species, place, date, observer and
         count, even if no identifier shows that they are the same record.
     species_field
-        Species column. The column of species names, if it has an unusual name.
+        Species column. The column of species names, if it has an unusual name; or 'none' if no
+        column has them.
+    species_name
+        Species of all rows. For a table of one species that has no species column: its name.
+    species_columns
+        Columns of species. For a table with a column for each species: those columns, or the
+        first and the last as first:last. A blank, 0 or 'no' in them is no record.
     date_field
-        Date column. The column of dates or years, if it has an unusual name.
+        Date column. The column of dates or years, if it has an unusual name; or 'none' if no
+        column has them.
+    end_date_field
+        End date column. The column of the last days of ranges of dates, if it has an unusual
+        name; or 'none' if no column has them.
     observer_field
-        Observer column. The column of observers, if it has an unusual name.
+        Observer column. The column of observers, if it has an unusual name; or 'none' if no
+        column has them.
     count_field
-        Count column. The column of numbers of individuals, if it has an unusual name.
+        Count column. The column of numbers of individuals, if it has an unusual name; or 'none'
+        if no column has them.
+    presence_field
+        Presence column. The column of presences and absences, if it has an unusual name; or
+        'none' if no column has them.
+    verdict_field
+        Verdict column. The column of the validators' verdicts, if it has an unusual name; or
+        'none' if no column has them.
+    reject_words
+        Verdicts that reject. Your scheme's words for a rejected record, beside the usual ones.
+        Other words keep it.
     uncertainty_field
         Uncertainty column. The column of position uncertainties in metres, if it has an unusual
-        name.
+        name; or 'none' if no column has them.
     minutes_field
         Duration column. The column of the visits' durations in minutes, if it has an unusual
-        name.
+        name; or 'none' if no column has them.
     cell_field
         Cell column. The column of cell codes. Naming it places the records by code, not by
         coordinates.
+    area_where
+        Polygons of the area. Take only the polygons of the area that meet an SQL condition such
+        as name = 'Limburg'.
     x_field
         X column. The column of longitudes or eastings, if it has an unusual name.
     y_field
@@ -129,6 +163,7 @@ def make_grid(
     *,
     grid_layer: Input | None = None,
     grid_field: Text | None = None,
+    area_where: Text | None = None,
     x_field: Text | None = None,
     y_field: Text | None = None,
     crs: str | int | CRS | None = None,
@@ -146,14 +181,18 @@ def make_grid(
     area
         Area. The polygons of the study area.
     grid
-        Grid. ifbl1km, ifbl4km, eea1km, eea10km (any size), mgrs1km, mgrs10km, bng1km, bng2km,
-        qdgc2, square:500 or hex:500 (in metres); the path of your own polygons; or 'layer' to
-        use the grid layer.
+        Grid. 'auto' picks a grid that suits the area and the records. Or ifbl1km, ifbl4km,
+        eea1km, eea10km (any size), mgrs1km, mgrs10km, bng1km, bng2km, irish1km, qdgc2,
+        square:500 or hex:500 (in metres); the path of your own polygons; or 'layer' to use the
+        grid layer.
     grid_layer
         Grid layer. Your own polygons, for the grid 'layer'.
     grid_field
         Grid's name column. The column that names your own polygons. Those with one name make
         one cell.
+    area_where
+        Polygons of the area. Take only the polygons of the area that meet an SQL condition such
+        as name = 'Limburg'.
     x_field
         X column. The column of longitudes or eastings, if it has an unusual name.
     y_field
@@ -190,13 +229,20 @@ def aggregate(
     max_uncertainty: float | None = None,
     drop_repeats: bool = False,
     species_field: Text | None = None,
+    species_name: Text | None = None,
+    species_columns: Text | Iterable[Text] | Mapping[str, object] | None = (),
     date_field: Text | None = None,
+    end_date_field: Text | None = None,
     observer_field: Text | None = None,
     count_field: Text | None = None,
+    presence_field: Text | None = None,
+    verdict_field: Text | None = None,
+    reject_words: Text | Iterable[Text] | Mapping[str, object] | None = (),
     uncertainty_field: Text | None = None,
     minutes_field: Text | None = None,
     cell_field: Text | None = None,
     grid_field: Text | None = None,
+    area_where: Text | None = None,
     x_field: Text | None = None,
     y_field: Text | None = None,
     crs: str | int | CRS | None = None,
@@ -217,13 +263,14 @@ def aggregate(
     Parameters
     ----------
     records
-        Records. A GBIF download or cube, a Darwin Core Archive, an iNaturalist or
-        observation.org export, or any table or layer with a species and either a position or a
-        cell code.
+        Records. A download from GBIF, iNaturalist, Observation.org, iRecord or the NBN Atlas, a
+        GBIF cube, a Darwin Core Archive, or any table or layer with species and positions or
+        cells.
     grid
-        Grid. ifbl1km, ifbl4km, eea1km, eea10km (any size), mgrs1km, mgrs10km, bng1km, bng2km,
-        qdgc2, square:500 or hex:500 (in metres); the path of your own polygons; or 'layer' to
-        use the grid layer.
+        Grid. 'auto' picks a grid that suits the area and the records. Or ifbl1km, ifbl4km,
+        eea1km, eea10km (any size), mgrs1km, mgrs10km, bng1km, bng2km, irish1km, qdgc2,
+        square:500 or hex:500 (in metres); the path of your own polygons; or 'layer' to use the
+        grid layer.
     area
         Area. The polygons of the study area. Points outside it are left out.
     period
@@ -244,25 +291,49 @@ def aggregate(
         Drop repeats. Keep only one of the rows that agree in species, place, date, observer and
         count, even if no identifier shows that they are the same record.
     species_field
-        Species column. The column of species names, if it has an unusual name.
+        Species column. The column of species names, if it has an unusual name; or 'none' if no
+        column has them.
+    species_name
+        Species of all rows. For a table of one species that has no species column: its name.
+    species_columns
+        Columns of species. For a table with a column for each species: those columns, or the
+        first and the last as first:last. A blank, 0 or 'no' in them is no record.
     date_field
-        Date column. The column of dates or years, if it has an unusual name.
+        Date column. The column of dates or years, if it has an unusual name; or 'none' if no
+        column has them.
+    end_date_field
+        End date column. The column of the last days of ranges of dates, if it has an unusual
+        name; or 'none' if no column has them.
     observer_field
-        Observer column. The column of observers, if it has an unusual name.
+        Observer column. The column of observers, if it has an unusual name; or 'none' if no
+        column has them.
     count_field
-        Count column. The column of numbers of individuals, if it has an unusual name.
+        Count column. The column of numbers of individuals, if it has an unusual name; or 'none'
+        if no column has them.
+    presence_field
+        Presence column. The column of presences and absences, if it has an unusual name; or
+        'none' if no column has them.
+    verdict_field
+        Verdict column. The column of the validators' verdicts, if it has an unusual name; or
+        'none' if no column has them.
+    reject_words
+        Verdicts that reject. Your scheme's words for a rejected record, beside the usual ones.
+        Other words keep it.
     uncertainty_field
         Uncertainty column. The column of position uncertainties in metres, if it has an unusual
-        name.
+        name; or 'none' if no column has them.
     minutes_field
         Duration column. The column of the visits' durations in minutes, if it has an unusual
-        name.
+        name; or 'none' if no column has them.
     cell_field
         Cell column. The column of cell codes. Naming it places the records by code, not by
         coordinates.
     grid_field
         Grid's name column. The column that names your own polygons. Those with one name make
         one cell.
+    area_where
+        Polygons of the area. Take only the polygons of the area that meet an SQL condition such
+        as name = 'Limburg'.
     x_field
         X column. The column of longitudes or eastings, if it has an unusual name.
     y_field
@@ -289,8 +360,8 @@ def aggregate(
     Result
         With .table, .summary, .checks, .plot() and .explore(). The table's own columns are
         cell, period, inside, exposure_km2, records, visits, observers, species, mean_richness,
-        species_gini_simpson, shannon, chao2, coverage, year, date, observer, richness,
-        date_span_days, collectors, minutes.
+        species_gini_simpson, shannon, chao2, coverage, enough_visits, year, date, observer,
+        richness, date_span_days, collectors, minutes.
     """
 
 def landcover(
@@ -1056,13 +1127,20 @@ def atlas(
     max_uncertainty: float | None = None,
     drop_repeats: bool = False,
     species_field: Text | None = None,
+    species_name: Text | None = None,
+    species_columns: Text | Iterable[Text] | Mapping[str, object] | None = (),
     date_field: Text | None = None,
+    end_date_field: Text | None = None,
     observer_field: Text | None = None,
     count_field: Text | None = None,
+    presence_field: Text | None = None,
+    verdict_field: Text | None = None,
+    reject_words: Text | Iterable[Text] | Mapping[str, object] | None = (),
     uncertainty_field: Text | None = None,
     minutes_field: Text | None = None,
     cell_field: Text | None = None,
     grid_field: Text | None = None,
+    area_where: Text | None = None,
     x_field: Text | None = None,
     y_field: Text | None = None,
     crs: str | int | CRS | None = None,
@@ -1090,13 +1168,14 @@ def atlas(
     area
         Area. The polygons of the study area.
     records
-        Records. A GBIF download or cube, a Darwin Core Archive, an iNaturalist or
-        observation.org export, or any table or layer with a species and either a position or a
-        cell code.
+        Records. A download from GBIF, iNaturalist, Observation.org, iRecord or the NBN Atlas, a
+        GBIF cube, a Darwin Core Archive, or any table or layer with species and positions or
+        cells.
     grid
-        Grid. ifbl1km, ifbl4km, eea1km, eea10km (any size), mgrs1km, mgrs10km, bng1km, bng2km,
-        qdgc2, square:500 or hex:500 (in metres); the path of your own polygons; or 'layer' to
-        use the grid layer.
+        Grid. 'auto' picks a grid that suits the area and the records. Or ifbl1km, ifbl4km,
+        eea1km, eea10km (any size), mgrs1km, mgrs10km, bng1km, bng2km, irish1km, qdgc2,
+        square:500 or hex:500 (in metres); the path of your own polygons; or 'layer' to use the
+        grid layer.
     landcover
         Land cover. A raster of land-cover or land-use classes.
     polygons
@@ -1130,25 +1209,49 @@ def atlas(
         Drop repeats. Keep only one of the rows that agree in species, place, date, observer and
         count, even if no identifier shows that they are the same record.
     species_field
-        Species column. The column of species names, if it has an unusual name.
+        Species column. The column of species names, if it has an unusual name; or 'none' if no
+        column has them.
+    species_name
+        Species of all rows. For a table of one species that has no species column: its name.
+    species_columns
+        Columns of species. For a table with a column for each species: those columns, or the
+        first and the last as first:last. A blank, 0 or 'no' in them is no record.
     date_field
-        Date column. The column of dates or years, if it has an unusual name.
+        Date column. The column of dates or years, if it has an unusual name; or 'none' if no
+        column has them.
+    end_date_field
+        End date column. The column of the last days of ranges of dates, if it has an unusual
+        name; or 'none' if no column has them.
     observer_field
-        Observer column. The column of observers, if it has an unusual name.
+        Observer column. The column of observers, if it has an unusual name; or 'none' if no
+        column has them.
     count_field
-        Count column. The column of numbers of individuals, if it has an unusual name.
+        Count column. The column of numbers of individuals, if it has an unusual name; or 'none'
+        if no column has them.
+    presence_field
+        Presence column. The column of presences and absences, if it has an unusual name; or
+        'none' if no column has them.
+    verdict_field
+        Verdict column. The column of the validators' verdicts, if it has an unusual name; or
+        'none' if no column has them.
+    reject_words
+        Verdicts that reject. Your scheme's words for a rejected record, beside the usual ones.
+        Other words keep it.
     uncertainty_field
         Uncertainty column. The column of position uncertainties in metres, if it has an unusual
-        name.
+        name; or 'none' if no column has them.
     minutes_field
         Duration column. The column of the visits' durations in minutes, if it has an unusual
-        name.
+        name; or 'none' if no column has them.
     cell_field
         Cell column. The column of cell codes. Naming it places the records by code, not by
         coordinates.
     grid_field
         Grid's name column. The column that names your own polygons. Those with one name make
         one cell.
+    area_where
+        Polygons of the area. Take only the polygons of the area that meet an SQL condition such
+        as name = 'Limburg'.
     x_field
         X column. The column of longitudes or eastings, if it has an unusual name.
     y_field
@@ -1190,10 +1293,10 @@ def atlas(
     Result
         With .table, .summary, .checks, .plot() and .explore(). The table's own columns are
         cell, inside, exposure_km2, records, visits, observers, species, mean_richness,
-        species_gini_simpson, shannon, chao2, coverage, date_span_days, lc_*, gini_simpson,
-        valid_share, polygon_share, home_km, intensity, intensity_cv, intensity_lower,
-        intensity_upper, exceedance, field, field_sd, richness, cv, lower, upper, informed,
-        richness_even, rate, richness_recorded, hot_spot, rank, gain.
+        species_gini_simpson, shannon, chao2, coverage, enough_visits, date_span_days, lc_*,
+        gini_simpson, valid_share, polygon_share, home_km, intensity, intensity_cv,
+        intensity_lower, intensity_upper, exceedance, field, field_sd, richness, cv, lower,
+        upper, informed, richness_even, rate, richness_recorded, hot_spot, rank, gain.
     """
 
 def import_ebird(

@@ -13,8 +13,8 @@ from geotools.grids.lattice import Squares
 # A lone letter is far more often something else than a square of 100 km.
 IRISH_SIDES = SIDES[:-1]
 _LETTERS = ascii_uppercase.replace("I", "")
-# The squares that hold any land. Plots named A12 or K34 are thus not taken for the sea.
-_SQUARE = "(?P<letter>[BCDFGHJLMNOQRSTVWX])"
+# Square A is all sea, and A12 is far more often the name of a plot.
+_SQUARE = "(?P<letter>[BCDFGHJLMNOQRSTVWXY])"
 
 
 class Irish(Squares):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from geotools.tables.headers import header_key, numbered
 
-_BLANKS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "<Null>")
+_BLANKS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
 _NESTED = (list, tuple, dict, np.ndarray)
 
 

@@ -8,7 +8,6 @@ import geotools
 from geotools.core.errors import InputError
 from geotools.records.read.grids import read_grid
 from geotools.records.spec import GridOptions
-import pandas as pd
 
 
 def area(geometry, crs=31370):
@@ -102,10 +101,12 @@ WORLD = gpd.GeoSeries([shapely.box(-170, -55, 170, 70)], crs=4326)
 
 @pytest.mark.parametrize("grid", ["square:100000", "hex:100000", "eea100km"])
 def test_a_flat_grid_over_the_world_is_refused_and_one_in_degrees_named(grid):
-    spread = pd.DataFrame({"species": "a", "lon": [-120, -60, 5, 30, 140], "lat": [40, -20, 51, 0, -30]})
-    with pytest.raises(InputError, match="stretched.*qdgc0"):
+    spread = pd.DataFrame(
+        {"species": "a", "lon": [-120, -60, 5, 30, 140], "lat": [40, -20, 51, 0, -30]}
+    )
+    with pytest.raises(InputError, match=r"stretched.*qdgc0"):
         geotools.make_grid(area=WORLD, grid=grid)
-    with pytest.raises(InputError, match="stretched.*qdgc0"):
+    with pytest.raises(InputError, match=r"stretched.*qdgc0"):
         geotools.aggregate(spread, grid)
 
 

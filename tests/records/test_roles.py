@@ -77,7 +77,7 @@ def test_a_start_and_an_end_make_a_range(start, end, options):
     ("columns", "option"),
     [
         ({"date set": DAYS, "date emptied": DAYS[::-1]}, "date_field"),
-        ({"observer 1": PEOPLE, "observer 2": PEOPLE[1:] + ["obs3"]}, "observer_field"),
+        ({"observer 1": PEOPLE, "observer 2": ["obs3"] * 3}, "observer_field"),
         ({"egg count": [0, 1, 2]}, "count_field"),
         ({"total": [0, 1, 2]}, "count_field"),
         ({"seen": ["yes", "no", "yes"]}, "presence_field"),

@@ -121,14 +121,15 @@ class _Finder:
             self.find(roles.SPECIES_KEY)
 
     def _numeric_run(self) -> str:
-        """Return the last run of columns with numbers, which a wide table's species would be."""
+        """Return the last run of columns with amounts, which a wide table's species would be."""
         rows, run = self.first_rows(), []
         with suppress(InputError):
             self.find(roles.DATE, roles.CELL)
             self.place()
         for column in reversed(rows.frame.columns):
             cells = rows.text(column).dropna().head(_SAMPLE_ROWS)
-            if column not in self.columns.values() and (cells.empty or are_numbers(cells)):
+            are_amounts = (cells.str.len() <= len("yes")).all() or are_numbers(cells)
+            if are_amounts and column not in self.columns.values():
                 run.append(column)
             elif run:
                 break
@@ -139,9 +140,7 @@ class _Finder:
         self.find(replace(roles.CELL, words=None))
         if self.is_layer or self._names_cell:
             return None
-        found = find_coordinates(
-            self.header, self.options, self.first_rows
-        )
+        found = find_coordinates(self.header, self.options, self.first_rows)
         if found is None or (found.crs is None and not self.options.x_field):
             self.find(roles.CELL)
             if "cell" not in self.columns:

@@ -1,7 +1,7 @@
 """Find the species that the user names among those of the records."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from geotools.core.errors import InputError, listing
-from geotools.records.read.reading import _listed_species
+from geotools.records.read.reading import listed_species
 from geotools.records.records import Records
 from geotools.species.shared_options import SpeciesOptions
 from geotools.tables.taxon_names import species_name
@@ -34,7 +34,7 @@ def read_names(options: SpeciesOptions, species: pd.Index, records: Records) -> 
     # A sensitive species may well have only obscured records, none of which is usable.
     hidden = _typed(options.sensitive, records["species"].categories, "--sensitive")
     if options.sensitive_list is not None:
-        hidden |= _listed_species(replace(options, species_list=options.sensitive_list))
+        hidden |= listed_species(options.sensitive_list, "the sensitive species")
     sensitive = keys.isin(hidden)
     notes = []
     if options.sensitive or options.sensitive_list is not None:
