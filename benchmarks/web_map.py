@@ -1,12 +1,11 @@
 """A web map of 100,000 cells against GeoPandas ``explore``: file size, and time to draw it.
 
-Both pages open in one Chromium with every request blocked; explore's Leaflet is served from the
+Both pages open in one Chromium with no network; explore's Leaflet is read from the
 same local copy that ours inlines. The clock runs from navigation to the first frame after the
 cells are on the page.
 """
 
 import re
-import shutil
 import tempfile
 from importlib.resources import files
 from pathlib import Path
@@ -14,23 +13,21 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import shapely
-from playwright.sync_api import sync_playwright
+from selenium.webdriver.support.wait import WebDriverWait
 
 import geotools
+from benchmarks.browsers import launch, set_window
 from benchmarks.harness import record, timed
 
 COLUMNS, ROWS = 400, 250
-NO_NETWORK = "--host-resolver-rules=MAP * ~NOTFOUND"
 LEAFLET = files("xstatic.pkg.leaflet") / "data"
 OURS_DRAWN = "document.querySelector('.pane') && !document.querySelector('[aria-busy=true]')"
 EXPLORE_DRAWN = "document.querySelector('.leaflet-overlay-pane path')"
 # Reading a pixel makes the browser finish any painting that it has only queued.
-NEXT_FRAME = """async () => {
-  for (const canvas of document.querySelectorAll('canvas'))
-    canvas.getContext('2d').getImageData(0, 0, 1, 1);
-  await new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));
-  return performance.now() / 1000;
-}"""
+NEXT_FRAME = """const done = arguments[0];
+for (const canvas of document.querySelectorAll('canvas'))
+  canvas.getContext('2d').getImageData(0, 0, 1, 1);
+requestAnimationFrame(() => requestAnimationFrame(() => done(performance.now() / 1000)));"""
 
 
 def cells(extra_columns=0):
@@ -48,33 +45,25 @@ def cells(extra_columns=0):
     return gpd.GeoDataFrame(columns, geometry=squares, crs=3035)
 
 
-def serve_locally(route):
-    name = route.request.url.rpartition("/")[2]
-    if name in ("leaflet.js", "leaflet.css"):
-        route.fulfill(path=str(LEAFLET / name))
-    elif name.startswith("jquery"):
-        # Explore needs jQuery only when a tooltip opens.
-        route.fulfill(body="")
-    else:
-        route.abort()
+def with_local_leaflet(html):
+    """Explore needs its other scripts and styles only when a tooltip opens."""
+    local = re.sub(r'https://[^"]*/(leaflet\.(js|css))', rf"{LEAFLET.as_uri()}/\1", html)
+    return re.sub(r'<(script src|link rel="stylesheet" href)="https://.*', "", local)
 
 
 def seconds_to_draw(browser, file, drawn, repeats):
     seconds = []
     for _ in range(repeats):
-        page = browser.new_page(viewport={"width": 1280, "height": 800})
-        page.set_default_timeout(600_000)
-        page.route(re.compile("^http"), serve_locally)
-        page.goto(file.as_uri())
-        page.wait_for_function(f"() => Boolean({drawn})")
-        seconds.append(page.evaluate(NEXT_FRAME))
-        page.close()
+        browser.get("about:blank")
+        browser.get(file.as_uri())
+        WebDriverWait(browser, 600, 0.01).until(lambda b: b.execute_script(f"return !!({drawn})"))
+        seconds.append(browser.execute_async_script(NEXT_FRAME))
     return min(seconds)
 
 
 def main():
     layer = cells()
-    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as name, launch("chromium", name) as browser:
         ours, wide, theirs = (Path(name) / f"{n}.html" for n in range(3))
         writing, _ = timed(lambda: geotools.web_map(layer, output=ours))
         geotools.web_map(cells(extra_columns=21), output=wide)
@@ -82,9 +71,10 @@ def main():
         explore_writing, _ = timed(
             lambda: layer.explore("richness", tiles=None, legend=False).save(theirs)
         )
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=[NO_NETWORK]
-        )
+        theirs.write_text(with_local_leaflet(theirs.read_text("utf-8")), "utf-8")
+        set_window(browser, 1280, 800)
+        browser.command_executor.client_config.timeout = 600
+        browser.set_script_timeout(600)
         drawing = seconds_to_draw(browser, ours, OURS_DRAWN, 3)
         explore_drawing = seconds_to_draw(browser, theirs, EXPLORE_DRAWN, 1)
         record(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,13 @@ from geotools.publish.content import Style
 from geotools.publish.wording import is_quantity, number_text, value_text
 
 NO_VALUE = "No value"
+
+
+class LegendEntry(NamedTuple):
+    # "fill", "hatch" or "outline".
+    kind: str
+    colour: str
+    label: str
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,14 @@ class Classes:
     categories: tuple[Any, ...] = ()
     # Whether the last entry holds the features that the style's ``blank_unless`` leaves unknown.
     has_blank: bool = False
+
+    def legend(self, style: Style) -> list[LegendEntry]:
+        """Return an entry for each class, and for each of the style's marks."""
+        marks = {"hatch": style.hatch_unless, "outline": style.outline}
+        return [
+            *(LegendEntry("fill", *entry) for entry in zip(self.colours, self.labels, strict=True)),
+            *(LegendEntry(kind, colours.OUTLINE, mark[1]) for kind, mark in marks.items() if mark),
+        ]
 
 
 def classify_layer(layer: pd.DataFrame, style: Style) -> Classes:

@@ -13,10 +13,12 @@ from matplotlib.ticker import FuncFormatter, LogFormatter, NullFormatter
 from geotools.core.errors import InputError
 from geotools.publish import colours
 from geotools.publish.content import Chart, Maps, Report, Style
-from geotools.publish.static_map import draw_maps
+from geotools.publish.static_map import draw_bare_maps, draw_maps
 from geotools.publish.wording import number_text
 
 DOTS_PER_INCH = 170
+# On a phone a figure of this many inches has text of about 10 pixels.
+_NARROW = 4.4
 _LOOK: Any = {
     "axes.axisbelow": True,
     "axes.edgecolor": colours.MUTED,
@@ -65,6 +67,24 @@ def draw(block: Chart | Maps) -> HouseFigure:
             block.draw(figure)
             _use_plain_log_ticks(figure)
     return figure
+
+
+def narrow_png(figure: HouseFigure) -> bytes | None:
+    """Lay a chart out again for a phone, unless it has panels side by side."""
+    width, height = figure.get_size_inches()
+    columns = {spec.colspan.start for axes in figure.axes if (spec := axes.get_subplotspec())}
+    if width > _NARROW and len(columns) > 1:
+        return None
+    figure.set_size_inches(min(width, _NARROW), height)
+    return figure.png()
+
+
+def bare_maps(block: Maps) -> list[tuple[HouseFigure, Any, Any]]:
+    """Return each of a block's maps as a figure without text, its legend and its scale bar."""
+    with mpl.rc_context(_LOOK):
+        figures = [HouseFigure() for _ in block.styles]
+        drawn = draw_bare_maps(figures, block.layer, block.styles)
+        return [(figure, *keys) for figure, keys in zip(figures, drawn, strict=False)]
 
 
 def main_figure(report: Report, table: pd.DataFrame, style: Style | None) -> Figure:

@@ -5,18 +5,23 @@ import platform
 from collections.abc import Mapping
 from importlib import metadata
 from pathlib import PureWindowsPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from geotools.declare.param import Parameter
 from geotools.declare.tool import Tool
-from geotools.publish.content import Block, Chart, Listing, Maps, Report
+from geotools.publish.content import Block, Chart, Gallery, Listing, Maps, Report
 from geotools.publish.pages import render
 from geotools.publish.wording import column_texts, is_quantity, number_text, value_text
 
-_MOST_ROWS = 500
+if TYPE_CHECKING:
+    from geotools.publish.figures import HouseFigure
+
+_MOST_ROWS, _MOST_SORTABLE_ROWS = 500, 5000
+# The characters that fit across a phone, and those that a column of wrapped prose needs.
+_PHONE_WIDTH, _PROSE_WIDTH = 44, 20
 _PIXELS_PER_INCH = 100
 _VERDICTS = ("fail", "warn", "pass")
 _LIBRARIES = ("numpy", "scipy", "pandas", "geopandas", "shapely", "pyproj")
@@ -30,7 +35,7 @@ def render_report(report: Report, tool: Tool, summary: Mapping[str, Any]) -> str
     given = summary["parameters"]
     blocks = [*report.opening, *(block for part in report.sections for block in part.blocks)]
     return render(
-        "report.html",
+        "report/page.html",
         report=report,
         tool=tool,
         private=any(map(_shows_exact_places, blocks)),
@@ -38,6 +43,8 @@ def render_report(report: Report, tool: Tool, summary: Mapping[str, Any]) -> str
         sections=[(part.title, list(map(_prepared, part.blocks))) for part in report.sections],
         checks=checks,
         concerns=[check for check in checks if check["verdict"] != "pass"],
+        passed=[check for check in checks if check["verdict"] == "pass"],
+        scripted=any(isinstance(b, Gallery) or getattr(b, "sortable", False) for b in blocks),
         rows=summary["rows"],
         notes=summary["notes"],
         parameters=[
@@ -62,23 +69,46 @@ def _prepared(block: Block) -> dict[str, Any]:
     if isinstance(block, str):
         return {"kind": "text", "text": block}
     if isinstance(block, Listing):
-        columns = [column for _, column in block.frame.head(_MOST_ROWS).items()]
-        return {
-            "kind": "table",
-            "caption": block.caption,
-            "headings": [column.name for column in columns],
-            "numeric": [is_quantity(column.infer_objects()) for column in columns],
-            "rows": list(zip(*map(_cells, columns), strict=True)),
-            "total": len(block.frame),
-        }
-    from geotools.publish.figures import draw
+        return {"kind": "table", "caption": block.caption, **_table(block)}
+    if isinstance(block, Gallery):
+        from geotools.publish.small_figures import gallery_figures
 
+        return {"kind": "gallery", "caption": block.caption, **gallery_figures(block)}
+    from geotools.publish.figures import bare_maps, draw, narrow_png
+
+    if isinstance(block, Maps):
+        panels = [
+            {"label": style.label, "legend": legend, "bar": bar, **_picture(figure)}
+            for style, (figure, legend, bar) in zip(block.styles, bare_maps(block), strict=False)
+        ]
+        return {"kind": "maps", "caption": block.caption, "panels": panels}
     figure = draw(block)
+    chart = {"kind": "chart", "caption": block.caption, **_picture(figure)}
+    return chart | {"narrow": base64.b64encode(narrow_png(figure) or b"").decode()}
+
+
+def _picture(figure: "HouseFigure") -> dict[str, Any]:
     return {
-        "kind": "figure",
-        "caption": block.caption,
         "png": base64.b64encode(figure.png()).decode(),
         "width": round(figure.get_figwidth() * _PIXELS_PER_INCH),
+    }
+
+
+def _table(listing: Listing) -> dict[str, Any]:
+    shown = listing.frame.head(_MOST_SORTABLE_ROWS if listing.sortable else _MOST_ROWS)
+    columns = [column for _, column in shown.items()]
+    texts = list(map(_cells, columns))
+    widths = [
+        min(max(map(len, [*str(column.name).split(), *cells, ""])), _PROSE_WIDTH) + 2
+        for column, cells in zip(columns, texts, strict=True)
+    ]
+    return {
+        "headings": [column.name for column in columns],
+        "numeric": [is_quantity(column.infer_objects()) for column in columns],
+        "rows": list(zip(*texts, strict=True)),
+        "total": len(listing.frame),
+        "sortable": listing.sortable,
+        "cards": sum(widths) > _PHONE_WIDTH,
     }
 
 

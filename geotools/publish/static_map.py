@@ -1,6 +1,6 @@
 """Draw a layer on Matplotlib axes, with a legend and a scale bar."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import geopandas as gpd
@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 from geotools.core.ground import ground_crs, to_crs
 from geotools.publish import colours
 from geotools.publish.breaks import round_step
-from geotools.publish.classes import NO_VALUE, classify, marked
+from geotools.publish.classes import NO_VALUE, LegendEntry, classify_layer, marked
 from geotools.publish.content import Style
 from geotools.publish.shapes import LINE, POINT, POLYGON, Paths, flatten, rim
 from geotools.publish.wording import length_text, wrapped
 
 _WIDTH = 9.0
+# The most inches across and up of a map in a report, alone and as one of several.
+_ALONE, _PAIRED = (7.0, 4.8), (4.3, 4.3)
 # Past this many metres no one scale holds across a map.
 _WIDEST_WITH_SCALE = 6e6
 _HATCH: dict[str, Any] = {"hatch": "/////", "facecolor": "none", "edgecolor": colours.MUTED}
@@ -30,13 +32,11 @@ _OUTLINE: dict[str, Any] = {"facecolor": "none", "edgecolor": colours.OUTLINE, "
 
 def draw_maps(figure: Figure, layer: gpd.GeoDataFrame, styles: Sequence[Style]) -> None:
     """Size a figure and draw the layer on it once for each style, two in a row."""
-    layer = layer[~(layer.geometry.isna() | layer.geometry.is_empty)]
+    layer, paths = _on_the_ground(layer)
     if layer.empty:
         figure.set_size_inches(_WIDTH, 1)
         figure.text(0.5, 0.5, "There is nothing to map.", ha="center")
         return
-    layer = to_crs(layer, ground_crs(layer))
-    paths = flatten(layer.geometry.to_numpy())
     low, high = _frame(paths.vertices)
     columns = min(len(styles), 2)
     rows = -(-len(styles) // columns)
@@ -53,7 +53,34 @@ def draw_maps(figure: Figure, layer: gpd.GeoDataFrame, styles: Sequence[Style]) 
         axes.set_axis_off()
         axes.set_title(wrapped(style.label, 96 // columns), y=1)
         _add_legend(axes, _draw_theme(axes, layer, paths, style), legend_below)
-        _add_scale_bar(axes, low, high)
+        if bar := _scale_bar(high[0] - low[0]):
+            _add_scale_bar(axes, *bar)
+
+
+def draw_bare_maps(
+    figures: Sequence[Figure], layer: gpd.GeoDataFrame, styles: Sequence[Style]
+) -> Iterator[tuple[list[LegendEntry], tuple[float, str] | None]]:
+    """Draw each style on a figure of its own, without text; yield its legend and scale bar.
+
+    A page sets those as text, which stays legible however small the picture is shown.
+    """
+    layer, paths = _on_the_ground(layer)
+    if layer.empty:
+        return
+    low, high = _frame(paths.vertices)
+    inches = (high - low) * min((_ALONE if len(styles) == 1 else _PAIRED) / (high - low))
+    for figure, style in zip(figures, styles, strict=True):
+        figure.set_size_inches(inches)
+        axes = figure.add_axes((0, 0, 1, 1), xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+        axes.set_axis_off()
+        yield _draw_theme(axes, layer, paths, style), _scale_bar(high[0] - low[0])
+
+
+def _on_the_ground(layer: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFrame, Paths]:
+    layer = layer[~(layer.geometry.isna() | layer.geometry.is_empty)]
+    if len(layer):
+        layer = to_crs(layer, ground_crs(layer))
+    return layer, flatten(layer.geometry.to_numpy())
 
 
 def _frame(vertices: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -64,25 +91,22 @@ def _frame(vertices: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[
     return low - margin, high + margin
 
 
-def _draw_theme(axes: Axes, layer: gpd.GeoDataFrame, paths: Paths, style: Style) -> list[Patch]:
-    classes = classify(layer[style.column], style)
+def _draw_theme(
+    axes: Axes, layer: gpd.GeoDataFrame, paths: Paths, style: Style
+) -> list[LegendEntry]:
+    classes = classify_layer(layer, style)
     entries = list(enumerate(zip(classes.labels, classes.colours, strict=True)))
     for code, (_, colour) in sorted(entries, key=lambda entry: entry[1][0] != NO_VALUE):
         _fill(axes, paths.where(classes.codes[paths.owners] == code), colour, len(layer))
-    legend = [
-        Patch(facecolor=colour, edgecolor=colours.MUTED, linewidth=0.3, label=label)
-        for _, (label, colour) in entries
-    ]
     if style.hatch_unless:
-        column, label = style.hatch_unless
+        column, _ = style.hatch_unless
         hatched = paths.where(marked(layer, column, False)[paths.owners])
         cells = hatched.where(hatched.dimensions == POLYGON)
         _trace(axes, cells, linewidth=0, hatch_linewidth=0.9, **_HATCH | _HALO)
         _trace(axes, cells, linewidth=0, **_HATCH)
         _dots(axes, hatched, len(layer), marker="x", color=colours.INK, linewidths=0.5)
-        legend.append(Patch(label=label, linewidth=0, **_HATCH))
     if style.outline:
-        column, label = style.outline
+        column, _ = style.outline
         outlined = flatten(rim(layer.geometry.to_numpy()[marked(layer, column, True)]))
         edges = outlined.where(outlined.dimensions != POINT)
         # A few marks must catch the eye; many must leave the map to be seen.
@@ -90,8 +114,7 @@ def _draw_theme(axes: Axes, layer: gpd.GeoDataFrame, paths: Paths, style: Style)
         _trace(axes, edges, linewidth=2.2 * width, **_HALO)
         _trace(axes, edges, **_OUTLINE | {"linewidth": width})
         _dots(axes, outlined, len(layer), **_OUTLINE)
-        legend.append(Patch(label=label, **_OUTLINE))
-    return legend
+    return classes.legend(style)
 
 
 def _fill(axes: Axes, paths: Paths, colour: str, features: int) -> None:
@@ -120,25 +143,30 @@ def _dots(axes: Axes, paths: Paths, features: int, **look: Any) -> None:
         axes.scatter(x, y, s=float(np.clip(600 / np.sqrt(features), 3, 45)), **look)
 
 
-def _add_legend(axes: Axes, entries: list[Patch], below: bool) -> None:
+def _add_legend(axes: Axes, entries: list[LegendEntry], below: bool) -> None:
     place: dict[str, Any] = (
         {"loc": "upper left", "bbox_to_anchor": (0, -0.12), "ncols": 3}
         if below
         else {"loc": "upper left", "bbox_to_anchor": (1, 1)}
     )
-    labels = [wrapped(str(entry.get_label()), 18) for entry in entries]
-    axes.legend(entries, labels, fontsize=8, handlelength=1.2, handleheight=1.1, **place)
+    marks = {"hatch": _HATCH | {"linewidth": 0}, "outline": _OUTLINE}
+    filled = {"edgecolor": colours.MUTED, "linewidth": 0.3}
+    patches = [Patch(**marks.get(e.kind, filled | {"facecolor": e.colour})) for e in entries]
+    labels = [wrapped(entry.label, 18) for entry in entries]
+    axes.legend(patches, labels, fontsize=8, handlelength=1.2, handleheight=1.1, **place)
 
 
-def _add_scale_bar(axes: Axes, low: NDArray[np.float64], high: NDArray[np.float64]) -> None:
-    width = high[0] - low[0]
+def _scale_bar(width: float) -> tuple[float, str] | None:
+    """Return a bar's share of a map that many metres wide, and its label."""
     if width > _WIDEST_WITH_SCALE:
-        return
+        return None
     metres = round_step(width / 8)
-    end = metres / width
+    return metres / width, length_text(metres)
+
+
+def _add_scale_bar(axes: Axes, end: float, label: str) -> None:
     axes.plot(
         [0, end], [-0.02, -0.02], transform=axes.transAxes, clip_on=False,
         color=colours.INK, linewidth=2, solid_capstyle="butt",
     )  # fmt: skip
-    label = length_text(metres)
     axes.text(end + 0.02, -0.02, label, transform=axes.transAxes, va="center", fontsize=8)

@@ -1,12 +1,10 @@
-import shutil
-
 import geopandas as gpd
 import numpy as np
 import pytest
 import shapely
-from playwright.sync_api import sync_playwright
 
-from benchmarks.web_map import NO_NETWORK
+from benchmarks import browsers
+from tests.publish.reader import Reader
 
 
 @pytest.fixture
@@ -34,42 +32,25 @@ def awkward():
     )
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if not chromium:
-        pytest.skip("chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[NO_NETWORK])
+@pytest.fixture(scope="session", params=browsers.NAMES)
+def reader(request, tmp_path_factory):
+    if not all(browsers.programs(request.param)):
+        pytest.skip(f"{request.param} or its driver is not installed: see .ci/run")
+    downloads = tmp_path_factory.mktemp("downloads")
+    with browsers.launch(request.param, downloads) as browser:
+        yield Reader(browser, downloads)
 
 
 @pytest.fixture
-def visit(browser, tmp_path):
-    """Open a page from a file. Every request is blocked; it or a console error fails the test."""
-    pages = []
+def visit(reader, tmp_path):
+    """Open a page from a file. A request or an error fails the test."""
 
-    def open_page(html, **settings):
-        file = tmp_path / f"page {len(pages)}.html"
+    def open_page(html, **window):
+        file = tmp_path / "page.html"
         file.write_text(html, encoding="utf-8")
-        page = browser.new_page(**{"viewport": {"width": 900, "height": 700}} | settings)
-        page.set_default_timeout(20_000)
-        page.requested, page.errors = [], []
+        return reader.open(file.as_uri(), **window)
 
-        def block(route):
-            if route.request.url == file.as_uri():
-                return route.continue_()
-            page.requested.append(route.request.url)
-            return route.fulfill(status=204)
-
-        page.route("**/*", block)
-        page.on("pageerror", lambda error: page.errors.append(str(error)))
-        page.on("console", lambda message: page.errors.append(message.text))
-        pages.append(page)
-        page.goto(file.as_uri())
-        return page
-
+    reader.forget()
     yield open_page
-    for page in pages:
-        page.close()
-        assert page.errors == []
-        assert page.requested == []
+    assert reader.errors == []
+    assert reader.requested == []

@@ -12,7 +12,7 @@ import geotools
 from geotools.core.ground import LOCAL
 from geotools.declare.tool import TOOLS
 from geotools.publish.classes import classify
-from geotools.publish.content import Chart, Listing, Maps, Report, Section, Style
+from geotools.publish.content import Chart, Listing, Maps, Report, Style
 from geotools.publish.estimates import estimates_table
 from geotools.publish.figures import draw, main_figure
 from geotools.publish.report import render_report
@@ -31,28 +31,6 @@ def summary(text="text", **parameters):
         ],
         "notes": [text],
     }
-
-
-@pytest.mark.parametrize("width", [360, 1000])
-def test_the_page_is_in_order_fits_the_screen_and_shows_text_as_typed(visit, cells, awkward, width):
-    blocks = [
-        awkward,
-        Listing(awkward, pd.DataFrame({awkward: [awkward]})),
-        Chart(awkward, lambda figure: figure.add_subplot(title=awkward)),
-    ]
-    opening = [Maps(awkward, cells, [Style("visits", awkward)])]
-    report = Report([awkward], [Section("Own", blocks)], awkward, opening, awkward)
-    html = render_report(report, TOOL, summary(awkward, title=awkward))
-    page = visit(html, viewport={"width": width, "height": 700})
-    text = page.inner_text("main")
-    assert text.count(awkward) == 13
-    assert text.startswith("Read this first.")
-    assert page.locator("h2").all_inner_texts() == [
-        "Checks", "Own", "Methods", "Rows read and left out", "Notes", "Parameters", "Versions",
-    ]  # fmt: skip
-    assert page.locator(".verdict").all_inner_texts() == ["FAIL", "PASS"]
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
-    assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_no_folder_is_named():

@@ -1,6 +1,3 @@
-import json
-import re
-
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -16,16 +13,13 @@ import geotools
 from benchmarks.web_map import cells as many_cells
 from geotools.core.errors import InputError
 from geotools.core.ground import LOCAL
-from geotools.publish.webmap.generalise import in_cells
+from geotools.maps.generalise import in_cells
 from geotools.publish.webmap.plane import unwrapped
+from tests.publish.reader import data_of
 
 
 def page(*arguments, **options):
     return geotools.web_map(*arguments, **options).outputs["output"]
-
-
-def data_of(html):
-    return json.loads(re.search(r'id="data">(.*?)</script>', html, re.DOTALL)[1])
 
 
 def fields_of(html):
@@ -162,7 +156,8 @@ def test_the_names_of_videos_are_withheld():
 
 def test_a_tools_labels_go_only_to_its_own_results(cells):
     def label(layer):
-        return data_of(page(layer))["layers"][0]["themes"][0]["label"]
+        themes = data_of(page(layer))["layers"][0]["themes"]
+        return next(theme["label"] for theme in themes if theme["column"] == "richness")
 
     assert label(cells[["cell", "visits", "richness", "geometry"]]) == "richness"
     assert "species per" in label(cells.assign(lower=1.0, upper=2.0, richness_even=1.0)).lower()

@@ -8,13 +8,13 @@ from geotools.core.errors import InputError, listing
 from geotools.core.rows import Rows
 from geotools.declare.param import Source
 from geotools.gis.layers import read_layer
+from geotools.maps.columns import is_never_published
+from geotools.maps.layers import Published, publishable, with_outlines
 from geotools.maps.spec import WebMapOptions
-from geotools.publish.content import Listing, Maps, Report, Section, Style, WebMap
+from geotools.publish.content import Listing, MapLayer, Maps, Report, Section, Style, WebMap
 from geotools.publish.qgis_style import read_style
 from geotools.publish.result import Result
 from geotools.publish.webmap import render_web_map
-from geotools.publish.webmap.columns import is_never_published
-from geotools.publish.webmap.layers import Published, opening_pair, publishable, two_readings
 from geotools.tables.table import Table
 
 
@@ -28,21 +28,14 @@ def run(options: WebMapOptions) -> Result:
     inputs = [
         _publish(table, style, rows, options) for table, style in zip(tables, styles, strict=True)
     ]
-    layers = [layer for published in inputs for layer in published.layers]
+    layers = with_outlines([layer for published in inputs for layer in published.layers])
     notes = [note for published in inputs for note in published.notes]
-    opening = next((layer.styles for layer in layers if layer.styles), ())
-    # A richness run's own style says whether its map needs a caution, also where it needs none.
-    unjudged = [
-        layer
-        for published, style in zip(inputs, styles, strict=True)
-        if not (style and style.column == "richness")
-        for layer in published.layers
-    ]
+    general = (published.caution for published in inputs if published.caution)
     web_map = WebMap(
         options.title or ", ".join(map(_name, tables)),
         layers,
-        options.caution or _cautions(options.layers, styles) or two_readings(unjudged),
-        opening_pair(opening),
+        options.caution or _cautions(options.layers, styles) or next(general, None),
+        _opening_pair(inputs, layers),
         notes,
     )
     columns = _column_table(tables, inputs)
@@ -58,6 +51,14 @@ def run(options: WebMapOptions) -> Result:
         notes=notes + advice,
         outputs={"output": render_web_map(web_map)},
     )
+
+
+def _opening_pair(inputs: list[Published], layers: list[MapLayer]) -> tuple[str, str] | None:
+    """Return the columns of two layers that show the same, or else the first layer's own pair."""
+    firsts = [entry.styles[0].column for entry in layers if entry.styles and not entry.as_outline]
+    if len(firsts) > 1 and firsts[0] == firsts[1]:
+        return firsts[0], firsts[1]
+    return next((p.pair for p in inputs if p.pair and p.pair[0] in firsts[:1]), None)
 
 
 def _read(source: Source, number: int, options: WebMapOptions) -> Table:
@@ -139,6 +140,14 @@ def _column_table(tables: list[Table], inputs: list[Published]) -> pd.DataFrame:
     return columns.astype({"published": bool})
 
 
+def _as_it_opens(entry: MapLayer) -> Maps:
+    layer, name, picker = entry.layer, entry.name, entry.picker
+    if picker:
+        part = picker.table[picker.table[picker.column] == picker.first]
+        layer, name = layer.merge(part, "left", picker.key), f"{name} for {picker.first}"
+    return Maps(f"The layer {name}, as the page opens it.", layer, entry.styles[:1])
+
+
 def web_map_report(web_map: WebMap, columns: pd.DataFrame) -> Report:
     features = sum(len(entry.layer) for entry in web_map.layers)
     published = int(columns["published"].sum())
@@ -150,11 +159,7 @@ def web_map_report(web_map: WebMap, columns: pd.DataFrame) -> Report:
             *web_map.notes,
         ],
         caution=web_map.caution,
-        opening=[
-            Maps(f"The layer {entry.name}, as the page opens it.", entry.layer, entry.styles[:1])
-            for entry in web_map.layers
-            if entry.styles
-        ],
+        opening=[_as_it_opens(e) for e in web_map.layers if e.styles and not e.as_outline],
         sections=[
             Section("Columns", [Listing("What the page holds, and what it does not.", listing)])
         ],

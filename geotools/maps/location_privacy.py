@@ -18,6 +18,8 @@ _ROUNDNESS = 0.1
 _LEAST_VALUES = 6
 _NEAREST = 12
 _MISFIT = 0.1
+# Projections bend a coordinate a little, so that it is never quite a plane.
+_COORDINATE_MISFIT = 0.3
 
 
 def round_features(paths: Paths) -> NDArray[np.intp]:
@@ -58,6 +60,17 @@ class Places:
         offsets = places - places[numbers.argmin()]
         near = np.argsort(np.linalg.norm(offsets, axis=1), kind="stable")[:_NEAREST]
         return _is_cone(offsets[near], numbers[near]) or _is_cone(offsets, numbers)
+
+    def may_be_a_coordinate(self, values: pd.Series) -> bool:
+        """Tell whether numbers rise evenly across the map, or are too few to show otherwise."""
+        numbers = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
+        known = np.isfinite(numbers)
+        if known.sum() < _LEAST_VALUES:
+            return True
+        numbers, places = numbers[known] - numbers[known].mean(), self._centres[known]
+        places = places - places.mean(axis=0)
+        misfit = numbers - places @ np.linalg.lstsq(places, numbers)[0]
+        return bool(misfit.std() <= _COORDINATE_MISFIT * numbers.std())
 
     @cached_property
     def _centres(self) -> NDArray[np.float64]:

@@ -15,7 +15,7 @@ async function unpack({ width, packed }) {
   return numbers;
 }
 
-// Replace the packed codes of a theme, hatch or field by their numbers, when first needed.
+// Replace the packed codes of a theme, mark or field by their numbers, when first needed.
 async function unpackCodes(holder) {
   if (holder?.codes.packed) holder.codes = await unpack(holder.codes);
 }
@@ -68,14 +68,33 @@ function meets(shape, west, south, east, north) {
   return shape.east >= west && shape.west <= east && shape.north >= south && shape.south <= north;
 }
 
-function shapeAt(shapes, x, y, reach) {
-  return shapes.list.findLast((shape) => {
+// The shapes within reach of a place, from the top down.
+function shapesAt(shapes, { x, y }, reach) {
+  const isHit = (shape) => {
     if (!meets(shape, x - reach, y - reach, x + reach, y + reach)) return false;
     if (shape.dimension === POINT) return true;
     const edges = edgesOf(shapes, shape);
     if (shape.dimension === POLYGON) return encloses(edges, x, y);
     return edges.some(([a, b]) => L.LineUtil.pointToSegmentDistance({ x, y }, a, b) <= reach);
-  });
+  };
+  return shapes.list.filter(isHit).reverse();
+}
+
+const centreOf = (shape) => L.point(shape.west + shape.east, shape.south + shape.north).divideBy(2);
+
+function boundsOf(list) {
+  const end = (pick, edge) => list.reduce((far, shape) => pick(far, shape[edge]), list[0][edge]);
+  return L.bounds([end(Math.min, "west"), end(Math.min, "south")], [end(Math.max, "east"), end(Math.max, "north")]);
+}
+
+// The edges that no two of the shapes share, so that neighbouring cells get one outline.
+function rimOf(shapes, chosen) {
+  const rim = new Map();
+  for (const [a, b] of chosen.flatMap((shape) => edgesOf(shapes, shape))) {
+    const middle = (a.x + b.x) * 2 ** 24 + a.y + b.y;
+    if (!rim.delete(middle)) rim.set(middle, [a, b]);
+  }
+  return [...rim.values()];
 }
 
 function pathsOf({ xy, starts }, shape) {

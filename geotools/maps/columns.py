@@ -9,24 +9,30 @@ import geopandas as gpd
 import pandas as pd
 
 from geotools.declare.tool import TOOLS, Column, Tool
+from geotools.maps.location_privacy import Places
 from geotools.publish.content import Style
-from geotools.publish.webmap.location_privacy import Places
 from geotools.publish.wording import in_visits_of
 
 # Words that mark a number as a person's, an identifier or a position.
 _PERSONAL = re.compile(
-    r"\b(observer|recorder|collector|reporter|user|owner|author|person|volunteer|name|login"
-    r"|[fgou]?id|key|code|tel|mobile|gsm|zip|age|address|street|house|(recorded|identified) by"
+    r"\b(observer|recorder|collector|reporter|user|owner|author|person|volunteer|login"
+    r"|[fgou]?id|tel|gsm|zip|address|(recorded|identified) by|(house|street|mobile) (number|n[or])"
     r"|(obs|observer|user|gbif|object|record|global)id|waarnemer|observateur|beobachter)\b"
-    r"|home|thuis|woon|wohn|domicil|residen|phone|telefoon|postcode|postal|birth",
+    r"|\b(name|key|code|mobile)$|^(street|house)$|phone|telefoon|postcode|postal|birth ?(d|year)"
+    r"|of birth",
 )
-_POSITION = re.compile(r"\b([xy]|lat|lon|lng|long|east|north|utm)\b|itude|coord|easting|northing")
+_HOME = re.compile(r"home(?! ?range)|thuis|woonp|wohn(ort|ung|sitz)|domicil|residence(?! time)")
+_POSITION = re.compile(r"\b([xy]|lat|lon|lng|utm)\b|latitud|longitud|coord|easting|northing")
+# These are ordinary words too, as in long_grass, so the values decide.
+_PERHAPS_POSITION = re.compile(r"\b(long|east|north)\b")
 _SAFE_TEXT = ("cell", "species")
 # A tool's own are harmless, but a user's column of the same name may hold anything.
 _UNSAFE_TEXT = ("date", "reason")
 # This many of a tool's columns together, and a quarter of them all, show that it wrote them.
 _TELLING = 3
 _MEASURE = True, "a measure"
+_FROM_A_HOME = False, "a distance from a point, which may be a home"
+_MODELLED_ON_IT = False, "modelled on a distance from a point, which could be worked out from it"
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ def choose_columns(
     frame = layer.drop(columns=layer.active_geometry_name)
     authors = _likely_authors([_key(column) for column in frame.columns])
     places = Places(layer.geometry)
-    choices = []
+    meanings, verdicts = {}, {}
     for column, values in frame.items():
         vouched = _declarations(_key(column), authors)
         meaning = vouched[0] if vouched else Column(column)
@@ -54,13 +60,25 @@ def choose_columns(
             meaning = replace(meaning, label=own.label, ramp=own.ramp)
         elif own and vouched:
             meaning = replace(meaning, label=in_visits_of(meaning.label, own.visit))
-        verdict = _verdict(values, meaning, of_points)
-        if column in named:
-            verdict = True, "named by you"
-        elif verdict == _MEASURE and not vouched and places.is_distance_from_a_spot(values):
-            verdict = False, "a distance from a point, which may be a home"
-        choices.append(Choice(column, meaning, *verdict))
-    return choices
+        verdict = _verdict(values, meaning, of_points, places)
+        if verdict == _MEASURE and not vouched and places.is_distance_from_a_spot(values):
+            verdict = _FROM_A_HOME
+        meanings[column], verdicts[column] = meaning, verdict
+    revealing = [*(own.withheld if own else ())]
+    if _FROM_A_HOME in verdicts.values():
+        revealing += filter(_reveals_covariates, frame.columns)
+    verdicts |= {column: _MODELLED_ON_IT for column in revealing if column in verdicts}
+    verdicts |= dict.fromkeys(named, (True, "named by you"))
+    return [Choice(column, meaning, *verdicts[column]) for column, meaning in meanings.items()]
+
+
+def _reveals_covariates(column: str) -> bool:
+    # By the name's end, since a tool's columns may have been given a prefix.
+    return any(
+        declared.reveals_covariates and _key(column).endswith(key)
+        for tool in TOOLS.values()
+        for key, declared in tool.columns.items()
+    )
 
 
 def is_never_published(column: str) -> bool:
@@ -68,15 +86,20 @@ def is_never_published(column: str) -> bool:
     return _words(column).startswith("private ")
 
 
-def _verdict(values: pd.Series, meaning: Column, of_points: bool) -> tuple[bool, str]:
+def _verdict(
+    values: pd.Series, meaning: Column, of_points: bool, places: Places
+) -> tuple[bool, str]:
     column = _key(str(values.name))
     words = _words(str(values.name))
     declared = _declarations(column, TOOLS.values())
+    if _HOME.search(f"{words} {_words(meaning.label)}"):
+        return _FROM_A_HOME
     if is_never_published(str(values.name)) or any(known.private for known in declared):
         return False, "private"
-    if _POSITION.search(words) or (of_points and column == "cell"):
+    is_position = _PERHAPS_POSITION.search(words) and places.may_be_a_coordinate(values)
+    if is_position or _POSITION.search(words) or (of_points and column == "cell"):
         return False, "may give a position"
-    if not declared and _PERSONAL.search(f"{words} {_words(meaning.label)}"):
+    if not declared and any(map(_PERSONAL.search, (words, _words(meaning.label)))):
         return False, "may identify a person or a record"
     if values.isna().all():
         return False, "empty"

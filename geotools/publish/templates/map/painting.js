@@ -5,6 +5,11 @@ const SMALLEST_TRACED = 3;
 const SMALLEST_BORDERED = 16;
 // An outline round a point stands clear of it, so that the point's colour still shows.
 const RING_GAP = 2;
+const BADGE_HEIGHT = 19;
+// More numbers than this would hide the map. Zooming in shows the others.
+const MOST_BADGES = 20;
+
+const FONT = getComputedStyle(document.body).fontFamily;
 
 const dotRadius = (count) => (count < 500 ? 5.5 : count < 10000 ? 4 : 2.5);
 
@@ -16,30 +21,81 @@ class Painter {
     this.context.lineJoin = this.context.lineCap = "round";
   }
 
-  layer(layer, theme, marks) {
-    const { shapes } = layer;
+  // `codesOf` gives the codes of a theme or a mark, in the part that the reader has picked.
+  layer({ shapes, covers }, theme, marks, codesOf) {
     const visible = this.visible(shapes);
-    if (!theme) return this.outline(shapes, visible, this.colours.ink, 1.2);
-    const colourOf = (shape) => theme.colours[theme.codes[shape.owner]];
+    if (!theme) {
+      this.outline(shapes, visible, "#fffa", 3);
+      return this.outline(shapes, visible, this.colours.ink, 1.3);
+    }
+    const codes = codesOf(theme);
+    const colourOf = (shape) => theme.colours[codes[shape.owner]];
     const [points, lines, polygons] = [POINT, LINE, POLYGON].map((dimension) =>
       visible.filter((shape) => shape.dimension === dimension),
     );
     this.polygons(shapes, polygons, colourOf);
-    if (!layer.covers) this.outline(shapes, polygons, this.colours.ink, 0.6);
+    if (!covers) this.outline(shapes, polygons, this.colours.ink, 0.6);
     this.outline(shapes, lines, this.colours.ink, 4);
     for (const line of lines) this.outline(shapes, [line], colourOf(line), 2.8);
-    this.points(shapes, points, theme, colourOf);
-    if (theme.hatch && marks.has("hatch")) {
-      this.hatch(shapes, visible.filter((shape) => theme.hatch.codes[shape.owner]));
-    }
+    const level = ({ owner }) => (codes[owner] === theme.empty ? -1 : codes[owner]);
+    this.points(shapes, points.sort((a, b) => level(a) - level(b)), colourOf);
+    const marked = (mark) => {
+      const flags = codesOf(mark);
+      return visible.filter((shape) => flags[shape.owner]);
+    };
+    if (theme.hatch && marks.has("hatch")) this.hatch(shapes, marked(theme.hatch));
     if (theme.outline && marks.has("outline")) {
-      const rim = layer.outlines[theme.outline.column];
       // Thin enough to leave a small cell's colour to be seen.
       const cell = polygons.length ? this.pixels(polygons.at(-1)) / this.ratio : Infinity;
-      const width = Math.min(Math.max(cell / 6, 0.9), 1.8);
-      this.outline(rim, this.visible(rim), "#fffc", 1.9 * width);
-      this.outline(rim, this.visible(rim), this.colours.outline, width);
+      this.rim(shapes, marked(theme.outline), this.colours.outline, Math.min(Math.max(cell / 6, 0.9), 1.8));
     }
+  }
+
+  rim(shapes, chosen, colour, width) {
+    const { context, ratio } = this;
+    const edges = new Path2D();
+    for (const [a, b] of rimOf(shapes, chosen)) {
+      edges.moveTo(...this.pixelOf(a));
+      edges.lineTo(...this.pixelOf(b));
+    }
+    const points = chosen.filter((shape) => shape.dimension === POINT);
+    for (const [strokeStyle, thickness] of [["#fffc", 1.9 * width], [colour, width]]) {
+      Object.assign(context, { strokeStyle, lineWidth: thickness * ratio }).stroke(edges);
+      this.outline(shapes, points, strokeStyle, thickness);
+    }
+  }
+
+  // Number the first entries in the window, but none over an earlier one. Returns those numbered.
+  badges(entries, window) {
+    const { context, ratio } = this;
+    const height = BADGE_HEIGHT * ratio;
+    const drawn = [];
+    Object.assign(context, { font: `700 ${12 * ratio}px ${FONT}`, textAlign: "center", textBaseline: "middle" });
+    for (const entry of entries.filter(({ shape }) => window.contains(centreOf(shape))).slice(0, MOST_BADGES)) {
+      const [x, foot] = this.pixelOf(centreOf(entry.shape));
+      // It stands on its feature as a pin does, and leaves the feature's colour to be seen.
+      const y = foot - height;
+      const width = Math.max(height, context.measureText(entry.label).width + 9 * ratio);
+      const box = L.bounds([x - width / 2, y - height / 2], [x + width / 2, y + height / 2]);
+      if (drawn.some((other) => other.box.overlaps(box))) continue;
+      const pin = new Path2D(`M${x} ${foot - 2 * ratio}L${x - 5 * ratio} ${y}h${10 * ratio}z`);
+      pin.roundRect(box.min.x, box.min.y, width, height, height / 2);
+      drawn.push({ entry, box, pin, x, y });
+    }
+    for (const { entry, pin, x, y } of drawn.toReversed()) {
+      Object.assign(context, { strokeStyle: "#fff", lineWidth: 2 * ratio }).stroke(pin);
+      Object.assign(context, { fillStyle: this.colours.ink }).fill(pin);
+      Object.assign(context, { fillStyle: "#fff" }).fillText(entry.label, x, y + ratio);
+    }
+    return drawn.map(({ entry, box }) => ({ entry, bounds: L.bounds(this.stepsOf(box.min), this.stepsOf(box.max)) }));
+  }
+
+  pixelOf({ x, y }) {
+    return [(x - this.view.west) * this.scale, (this.view.north - y) * this.scale];
+  }
+
+  stepsOf({ x, y }) {
+    return L.point(this.view.west + x / this.scale, this.view.north - y / this.scale);
   }
 
   visible(shapes) {
@@ -63,12 +119,11 @@ class Painter {
     this.outline(shapes, large, "#0002", 0.6);
   }
 
-  points(shapes, points, theme, colourOf) {
+  points(shapes, points, colourOf) {
     const { context } = this;
-    const rank = ({ owner }) => (theme.codes[owner] === theme.empty ? -1 : theme.codes[owner]);
     context.strokeStyle = this.colours.ink;
     context.lineWidth = 0.6 * this.ratio;
-    for (const shape of points.sort((a, b) => rank(a) - rank(b))) {
+    for (const shape of points) {
       context.fillStyle = colourOf(shape);
       this.trace(shapes, shape);
       context.fill();
@@ -117,11 +172,16 @@ class Painter {
     }
   }
 
+  diamond(x, y, reach) {
+    for (const [east, south] of [[1, 0], [0, 1], [-1, 0], [0, -1]]) this.context.lineTo(x + east * reach, y + south * reach);
+    this.context.closePath();
+  }
+
   pixels(shape) {
     return Math.max(shape.east - shape.west, shape.north - shape.south) * this.scale;
   }
 
-  trace({ xy, starts, list }, shape, gap = 0) {
+  trace({ xy, starts, list, asDiamonds }, shape, gap = 0) {
     const { context, view, scale } = this;
     const radius = (dotRadius(list.length) + gap) * this.ratio;
     context.beginPath();
@@ -129,7 +189,8 @@ class Painter {
       for (let i = starts[path]; i < starts[path + 1]; i += 2) {
         const x = (xy[i] - view.west) * scale;
         const y = (view.north - xy[i + 1]) * scale;
-        if (shape.dimension === POINT) context.arc(x, y, radius, 0, 2 * Math.PI);
+        if (shape.dimension === POINT && asDiamonds) this.diamond(x, y, 1.4 * radius);
+        else if (shape.dimension === POINT) context.arc(x, y, radius, 0, 2 * Math.PI);
         else if (i === starts[path]) context.moveTo(x, y);
         else context.lineTo(x, y);
       }
