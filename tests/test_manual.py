@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbclient
+import nbformat
 import pandas as pd
 import pytest
 
@@ -14,7 +16,11 @@ from geotools.doors.samples import write_samples
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-TUTORIALS = [ROOT / "README.md", *sorted((ROOT / "docs/tutorials").glob("*.md"))]
+TUTORIALS = [
+    ROOT / "README.md",
+    ROOT / "docs/python.md",
+    *sorted((ROOT / "docs/tutorials").glob("*.md")),
+]
 
 
 @pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.stem)
@@ -30,6 +36,16 @@ def test_a_tutorial_runs_as_written(page, samples, tmp_path, monkeypatch):
         elif not code.startswith("make "):  # That is how these tests were started.
             subprocess.run(["bash", "-euc", code], check=True)
     assert len(list(tmp_path.iterdir())) > 2
+
+
+def test_the_notebook_runs(samples, tmp_path, monkeypatch):
+    shutil.copytree(samples, tmp_path / "sample_data")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    notebook = nbformat.read(ROOT / "docs/python.ipynb", 4)
+    nbclient.execute(notebook, cwd=str(tmp_path))
+    shown = [out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", ())]
+    assert sum("image/png" in data for data in shown) == 2
+    assert any("leaflet" in data.get("text/html", "") for data in shown)
 
 
 def anchors(page):

@@ -1,7 +1,7 @@
 """What a tool returns."""
 
 import html
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import partial
@@ -18,6 +18,7 @@ from geotools.gis.batched_output import Pieces
 from geotools.publish.content import Report, Style
 
 if TYPE_CHECKING:
+    import folium
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -83,6 +84,25 @@ class Result:
         figure = HouseFigure(layout="constrained")
         draw_column(ax or figure.add_subplot(), self.table, style, own and own.time)
         return ax or figure
+
+    def explore(
+        self,
+        column: str | None = None,
+        *,
+        fields: Sequence[str] = (),
+        exact_points: bool = False,
+        m: "folium.Map | None" = None,
+        tiles: str | None = "OpenStreetMap",
+    ) -> "folium.Map":
+        """Return a folium map of the table, to which you can add; or add the table to ``m``.
+
+        It is as safe to share as a web map: it holds no private column unless ``column`` or
+        ``fields`` names it, and counts points in cells unless you ask for ``exact_points``.
+        """
+        # What is safe to show is the web map's to say, which only a door may ask.
+        from geotools.doors.explore import explore
+
+        return explore(self, column, fields, exact_points, m, tiles)
 
     def report_html(self) -> str:
         """Return the report as one self-contained page."""

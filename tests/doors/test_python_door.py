@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import folium
 import geopandas as gpd
 import jedi
 import pandas as pd
@@ -162,3 +163,35 @@ def test_a_column_is_drawn_on_the_users_axes_in_the_tables_crs(cells):
     )
     with pytest.raises(geotools.InputError, match="no column 'visitz'"):
         cells.plot("visitz")
+
+
+def test_explore_gives_a_folium_map_that_can_be_added_to(cells):
+    page = cells.explore("records")
+    assert isinstance(page, folium.Map)
+    assert cells.explore("visits", m=page) is page
+    folium.LayerControl().add_to(page)
+    shown = page.get_root().render()
+    assert shown.count('"type": "Feature"') >= 2 * len(cells.table)
+    assert TOOLS["aggregate"].columns["records"].label in shown
+
+
+def test_explore_keeps_text_as_text_and_private_things_out():
+    odd = "<img src=x onerror=alert(1)> {{ 1000 + 337 }} ${1} `</script>"
+    records = pd.DataFrame(
+        {
+            "species": "Radula complanata",
+            "longitude": [5.123456, 5.3, 5.4, 5.5],
+            "latitude": [51.012345, 51.1, 51.2, 51.3],
+            "observer": "Recorder Seven",
+            "date": "2020-05-01",
+        }
+    )
+    result = geotools.import_records(records)
+    result.table[odd] = odd
+    shown = result.explore(odd).get_root().render()
+    assert "onerror" in shown
+    assert not re.search(r"(<|\\u003c)img|1337\W+\$|\$\{1\}|Recorder|5\.123456|51\.012345", shown)
+    assert "&#123;&#123; 1000 + 337" in shown.replace(r"\u0026", "&")
+    asked = result.explore(fields=["observer"], exact_points=True).get_root().render()
+    assert "Recorder Seven" in asked
+    assert "5.123456" in asked
