@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import folium
@@ -76,7 +77,7 @@ def explore(
             "Use geotools.web_map(), which is made for more."
         )
     page = folium.Map(tiles=tiles, control_scale=True) if onto is None else onto
-    opening = column or (own and own.column)
+    opening = column or (own.column if own else None)
     lines = [line for entry in published.layers for line in _add(page, entry, opening)]
     caution = (own and own.caution) or published.caution
     lines += [f"<i>{_text(note)}</i>" for note in filter(None, [caution, *published.notes])]
@@ -116,7 +117,8 @@ def _add(page: folium.Map, entry: MapLayer, column: str | None) -> list[str]:
     }
     shapes = layer.geometry.reset_index(drop=True)
     labels = [_text(label) for label in entry.popup.values()]
-    group = folium.FeatureGroup(_text(style.label + part if style else entry.name)).add_to(page)
+    group = folium.FeatureGroup(_text(style.label + part if style else entry.name))
+    group.add_to(page)
     folium.GeoJson(
         gpd.GeoDataFrame(texts | {"fill": fills}, shapes.index, geometry=shapes),
         style_function=_look,
@@ -137,6 +139,10 @@ def _look(feature: dict[str, Any]) -> dict[str, Any]:
     return {"color": fill, "weight": 0 if is_area else 2, "fillColor": fill, "fillOpacity": 0.8}
 
 
+def _always(look: dict[str, Any], feature: object) -> dict[str, Any]:
+    return look
+
+
 def _add_marks(group: folium.FeatureGroup, layer: gpd.GeoDataFrame, style: Style) -> None:
     hatch = {"stroke": False, "fillColor": "url(#geotools-hatch)", "fillOpacity": 1}
     outline = {"color": colours.OUTLINE, "weight": 2, "fill": False}
@@ -147,7 +153,7 @@ def _add_marks(group: folium.FeatureGroup, layer: gpd.GeoDataFrame, style: Style
                 gpd.GeoSeries(
                     [shapely.geometrycollections(rim(shapes) if state else shapes)]
                 ).to_json(),
-                style_function=lambda _, look=look: look,
+                style_function=partial(_always, look),
                 marker=folium.CircleMarker(radius=6),
                 interactive=False,
             ).add_to(group)

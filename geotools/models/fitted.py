@@ -210,7 +210,7 @@ class Fit:
 
     def can_predict(self, frame: pd.DataFrame) -> np.ndarray:
         """Return which rows have a value for each free column, and no class that is new."""
-        return np.isfinite(self.design.free.at(frame)).all(axis=1)
+        return np.isfinite(self.design.free.at(frame).sum(axis=1))
 
     def contrast(self, old: pd.DataFrame, new: pd.DataFrame) -> tuple[Array, Array]:
         """Return how the free part of each row changes from old to new, and its standard error."""

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from keyword import iskeyword
 
 from formulaic import Formula
 from formulaic.errors import FormulaicError
@@ -69,26 +70,55 @@ def parse(formula: str) -> Parsed:
     >>> [[piece.name for piece in term] for term in parse("y ~ a * log(b) + (1 | g)").terms]
     [['a'], ['log(b)'], ['a', 'log(b)']]
     """
+    names = _Names()
     try:
-        return _parsed(formula)
+        return _parsed(names.hidden(formula), names)
     except (FormulaicError, SyntaxError, RecursionError) as error:
         reason = (error.msg if isinstance(error, SyntaxError) else str(error)).splitlines()[0]
+        reason = names.shown(reason.split(". ")[0])
         raise InputError(f"The formula {formula!r} cannot be read: {reason}") from None
 
 
-def _parsed(formula: str) -> Parsed:
-    groupings = []
+class _Names:
+    """Stands in for the names that Python would refuse or respell, such as class and µg."""
+
+    def __init__(self) -> None:
+        self._written: list[str] = []
+
+    def hidden(self, formula: str) -> str:
+        return re.sub(r"""'.*?'|".*?"|`.*?`|[^\W\d][\w.]*""", self._stand_in, formula)
+
+    def shown(self, text: str) -> str:
+        return re.sub(r"\b_name(\d+)_\b", lambda found: self._written[int(found[1])], text)
+
+    def column(self, text: str) -> str:
+        return self.shown(text).strip("`")
+
+    def _stand_in(self, found: re.Match[str]) -> str:
+        word = found[0]
+        is_plain = word.isascii() and not (iskeyword(word) or word.startswith(("`", "_")))
+        if is_plain or word[0] in "'\"":
+            return word
+        if word not in self._written:
+            self._written.append(word)
+        return f"_name{self._written.index(word)}_"
+
+
+def _parsed(formula: str, names: _Names) -> Parsed:
+    groupings: list[Grouping] = []
     # formulaic gives the bar another meaning, so each grouping is read apart from the rest.
     for start, bar, end, symbol in reversed(list(_bars(formula))):
-        intercept, slopes = _terms(Formula(formula[start + 1 : bar]))
-        nested = _terms(Formula(formula[bar + len(symbol) : end]))[1]
+        intercept, slopes = _terms(Formula(formula[start + 1 : bar]), names)
+        nested = _terms(Formula(formula[bar + len(symbol) : end]), names)[1]
+        if not nested:
+            raise InputError("A grouped effect names its groups after the bar, as in '(1 | site)'.")
         groupings[:0] = [Grouping(by, intercept, slopes, symbol == "|") for by in nested]
         formula = formula[:start] + _GROUPING + formula[end + 1 :]
     sides = Formula(formula)
-    responses = _terms(sides.lhs)[1] if hasattr(sides, "lhs") else []
+    responses = _terms(sides.lhs, names)[1] if hasattr(sides, "lhs") else []
     if [len(term) for term in responses] != [1]:
         raise InputError("A formula has one response before its '~', as in 'count ~ forest'.")
-    intercept, terms = _terms(sides.rhs)
+    intercept, terms = _terms(sides.rhs, names)
     if not intercept:
         raise InputError("Every model has an intercept. Take the '0' or '- 1' out of the formula.")
     terms = [term for term in terms if [piece.name for piece in term] != [_GROUPING]]
@@ -118,22 +148,20 @@ def _bars(formula: str) -> Iterator[tuple[int, int, int, str]]:
             opened.pop()
 
 
-def _terms(side: Formula) -> tuple[bool, list[list[Piece]]]:
+def _terms(side: Formula, names: _Names) -> tuple[bool, list[list[Piece]]]:
     """Return whether one side of a formula has an intercept, and its other terms."""
     terms = [term.factors for term in side if str(term) != "1"]
-    pieces = [[_piece(f.expr, f.eval_method.value) for f in factors] for factors in terms]
+    pieces = [[_piece(f.expr, f.eval_method.value, names) for f in factors] for factors in terms]
     return len(terms) < len(side), pieces
 
 
-def _piece(text: str, kind: str) -> Piece:
+def _piece(source: str, kind: str, names: _Names) -> Piece:
+    text = names.shown(source)
     if kind == "lookup":
-        return Piece(text, Variable(text))
+        return Piece(names.column(source), Variable(names.column(source)))
     if kind == "literal":
         raise InputError(f"The formula has a bare {text}. Put arithmetic in I(), as in 'I(2 * x)'.")
-    quoted = re.findall("`(.*?)`", text)
-    source = re.sub("`(.*?)`", lambda name: f"_quoted_{quoted.index(name[1])}", text)
-    reader = _Reader(text, {f"_quoted_{number}": name for number, name in enumerate(quoted)})
-    node = ast.parse(source, mode="eval").body
+    reader, node = _Reader(text, names), ast.parse(source, mode="eval").body
     if isinstance(node, ast.Call) and (function := _function(node)) in _SPECIAL:
         settings = {str(given.arg): reader.read(given.value) for given in node.keywords}
         return Piece(text, Call(function, [reader.read(given) for given in node.args]), settings)
@@ -150,7 +178,7 @@ class _Reader:
     """Turns Python's syntax tree into an expression, and refuses all but arithmetic."""
 
     text: str
-    quoted: dict[str, str]
+    names: _Names
 
     def read(self, node: ast.expr) -> Expression:
         match node:
@@ -159,10 +187,10 @@ class _Reader:
             case ast.Constant(int(value) | float(value)):
                 return float(value)
             case ast.Name() | ast.Attribute() if re.fullmatch(r"[\w.]+", name := ast.unparse(node)):
-                return math.pi if name == "np.pi" else Variable(self.quoted.get(name, name))
+                return math.pi if name == "np.pi" else Variable(self.names.column(name))
             case ast.UnaryOp(ast.USub(), operand):
-                value = self.read(operand)
-                return -value if isinstance(value, float) else Call("-", [0.0, value])
+                inner = self.read(operand)
+                return -inner if isinstance(inner, float) else Call("-", [0.0, inner])
             case ast.BinOp(
                 ast.Name() | ast.Attribute() | ast.Call() as left,
                 ast.BitXor(),

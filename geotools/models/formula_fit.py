@@ -163,6 +163,8 @@ def _require_counts(values: Array, least: int, what: str) -> None:
 
 
 def _require_distinct_names(fitted: Fit) -> None:
+    if "intercept" in fitted.frame:
+        raise InputError("The name 'intercept' is the model's own. Rename that column.")
     names = Counter(hyper.name for hyper in fitted.problem.hypers)
     if twice := [name for name, count in names.items() if count > 1]:
         raise InputError(

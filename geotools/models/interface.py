@@ -151,8 +151,7 @@ class Model:
         spans, fit = self._recipe.spans, self.main_fit
         if unknown := {column, *(at or ())} - set(spans):
             raise InputError(f"The model has no {listing(unknown)}; it has {listing(spans, 30)}.")
-        values = spans[column].values
-        grid = np.linspace(values[0], values[1], 101) if spans[column].is_numeric else values
+        grid = spans[column].grid
         usual = {name: span.usual for name, span in spans.items()}
         table = pd.DataFrame(usual | dict(at or {}) | {column: grid}, pd.Index(grid, name=column))
         smooth = [e.name for e in fit.design.effects if not e.group and e not in fit.fields]
@@ -285,7 +284,8 @@ def load(path: str | os.PathLike[str]) -> Model:
         content = read_model(file)
         if tool := content["tool"]:
             import_module(TOOLS[tool].module)
-        kind = {kind.__name__: kind for kind in [Model, *Model.__subclasses__()]}[content["class"]]
+        kinds: list[type[Model]] = [Model, *Model.__subclasses__()]
+        kind = {kind.__name__: kind for kind in kinds}[content["class"]]
         model = kind(**{name: content[name] for name in Model.__dataclass_fields__})
         model.fits = {name: kept.restored() for name, kept in content["fits"].items()}
         model.keys = content["keys"] and GroupKeys(**content["keys"])

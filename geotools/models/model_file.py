@@ -79,7 +79,7 @@ def read_model(path: Path) -> dict[str, Any]:
 
 
 def _kinds() -> dict[str, type]:
-    kinds: list[type] = list(_KINDS)
+    kinds: list[Any] = list(_KINDS)
     for kind in kinds:
         kinds += [sub for sub in kind.__subclasses__() if sub.__module__.startswith("geotools.")]
     return {kind.__name__: kind for kind in kinds}

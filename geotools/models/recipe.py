@@ -32,13 +32,23 @@ class Span:
 
     usual: float | str
     values: Sequence[Any]
+    is_whole: bool = False
 
     @classmethod
     def of(cls, values: pd.Series, as_classes: bool = False) -> "Span":
         if as_classes or not is_numeric(values):
             return cls(labels(values).mode().iloc[0], classes(values))
         values = numbers(values)
-        return cls(values.quantile(0.5, interpolation="lower"), [values.min(), values.max()])
+        limits, is_whole = [values.min(), values.max()], bool((values % 1 == 0).all())
+        return cls(values.quantile(0.5, interpolation="lower"), limits, is_whole)
+
+    @property
+    def grid(self) -> np.ndarray:
+        """The classes, or enough values to draw a curve: whole ones, if all were, as years are."""
+        if not self.is_numeric:
+            return np.array(self.values, object)
+        steps = np.linspace(self.values[0], self.values[1], 101)
+        return np.unique(steps.round()) if self.is_whole else steps
 
     @property
     def is_numeric(self) -> bool:

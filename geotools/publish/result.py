@@ -82,7 +82,7 @@ class Result:
         name = own.column if own and column is None else column
         style = style_of(self.table, name, own, self.tool.columns)  # type: ignore[arg-type]
         figure = HouseFigure(layout="constrained")
-        draw_column(ax or figure.add_subplot(), self.table, style, own and own.time)
+        draw_column(ax or figure.add_subplot(), self.table, style, own.time if own else None)
         return ax or figure
 
     def explore(

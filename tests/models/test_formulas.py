@@ -80,9 +80,15 @@ def test_incomplete_rows_are_counted(visits):
 
 
 def test_scaling_keeps_the_fitted_rows_figures_and_names_may_be_odd(visits):
-    odd = visits.rename(columns={"forest": "wood (%)", "elevation": "m.a.s.l"})
-    fit = models.fit("spread ~ scale(`wood (%)`) + I(m.a.s.l^2)", odd, priors="none")
-    plain = models.fit("spread ~ forest + I(elevation ** 2)", visits, priors="none")
+    odd = visits.rename(
+        columns={"forest": "wood (%)", "elevation": "m.a.s.l", "day": "µg", "habitat": "class"}
+    )
+    fit = models.fit(
+        "spread ~ scale(`wood (%)`) + I(m.a.s.l^2) + sqrt(µg) + C(class)", odd, priors="none"
+    )
+    plain = models.fit(
+        "spread ~ forest + I(elevation ** 2) + sqrt(day) + habitat", visits, priors="none"
+    )
     pd.testing.assert_frame_equal(fit.predict(odd[:2]), plain.predict(visits[:2]), rtol=1e-4)
 
 
@@ -144,6 +150,7 @@ def test_a_partial_effect_recovers_the_curve_and_draws_on_given_axes(visits):
         ("spread ~ open('notes.txt')", {}, "not understood"),
         ("spread ~ I(forest.sum())", {}, "not understood"),
         ("spread ~ I(2 * forest^2)", {}, r"power with \*\*"),
+        ("spread ~ (1 | )", {}, "names its groups"),
         ("spread ~ forest | observer", {}, "own brackets"),
         ("spread ~ forest * s(day)", {}, "part of an interaction"),
         ("spread ~ s(day, by=habitat)", {}, "takes 'x', 'df'"),
