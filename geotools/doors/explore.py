@@ -24,6 +24,9 @@ from geotools.publish.wording import value_text
 MOST_FEATURES = 100_000
 # folium passes its own output through Jinja again, and puts some of it in JavaScript's templates.
 _ENTITIES = {ord(sign): f"&#{ord(sign)};" for sign in "{}`$\\\n\r"}
+# Whether folium's own tooltip escapes text depends on its version.
+_TOOLTIP = "(feature, layer) => layer.bindTooltip(feature.properties.tip, {sticky: true})"
+_COLUMNS_IN_A_TOOLTIP = 6
 _HATCH = (
     '<svg width="0" height="0" style="position:absolute"><pattern id="geotools-hatch" width="6" '
     'height="6" patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><path d="M1 0V6" '
@@ -70,7 +73,7 @@ def explore(
         if is_never_published(name):
             raise InputError(f"{name!r} holds what its observer chose to hide, and is never shown.")
     own = result.styles.get("output")
-    published = publishable(layer, result.tool.title, named, exact_points, None, own)
+    published = publishable(layer, "the table", named, exact_points, None, own)
     if (count := sum(len(entry.layer) for entry in published.layers)) > MOST_FEATURES:
         raise InputError(
             f"The map would have {count:,} features, and explore() draws up to {MOST_FEATURES:,}. "
@@ -78,7 +81,9 @@ def explore(
         )
     page = folium.Map(tiles=tiles, control_scale=True) if onto is None else onto
     opening = column or (own.column if own else None)
-    lines = [line for entry in published.layers for line in _add(page, entry, opening)]
+    answers = [name for name in result.tool.columns if name in layer]
+    wanted = [*named, *answers[:_COLUMNS_IN_A_TOOLTIP]]
+    lines = [line for entry in published.layers for line in _add(page, entry, opening, wanted)]
     caution = (own and own.caution) or published.caution
     lines += [f"<i>{_text(note)}</i>" for note in filter(None, [caution, *published.notes])]
     if lines:
@@ -101,7 +106,7 @@ def _placed(result: Result) -> gpd.GeoDataFrame:
     return table.rename(columns=str)
 
 
-def _add(page: folium.Map, entry: MapLayer, column: str | None) -> list[str]:
+def _add(page: folium.Map, entry: MapLayer, column: str | None, wanted: Sequence[str]) -> list[str]:
     """Add a layer in the theme of a column, or else its first; return the lines of its legend."""
     layer, part = entry.layer.to_crs(WGS84), ""
     if picker := entry.picker:
@@ -110,20 +115,21 @@ def _add(page: folium.Map, entry: MapLayer, column: str | None) -> list[str]:
     style = next(iter([s for s in entry.styles if s.column == column] or entry.styles), None)
     classes = style and classify_layer(layer, style)
     fills = np.array(classes.colours)[classes.codes] if classes else "none"
-    # Numbered keys, so that no name of a column reaches the page but as escaped text.
-    texts = {
-        f"c{number}": [_text(value_text(value)) for value in layer[name]]
-        for number, name in enumerate(entry.popup)
-    }
+    shown = dict.fromkeys(["cell", *([style.column] if style else []), *wanted])
+    lines = [
+        [f"{_text(entry.popup[name])}: <b>{_text(value_text(value))}</b>" for value in layer[name]]
+        for name in shown
+        if name in entry.popup
+    ]
+    tips = ["<br>".join(tip) for tip in zip(*lines, strict=True)] or ""
     shapes = layer.geometry.reset_index(drop=True)
-    labels = [_text(label) for label in entry.popup.values()]
     group = folium.FeatureGroup(_text(style.label + part if style else entry.name))
     group.add_to(page)
     folium.GeoJson(
-        gpd.GeoDataFrame(texts | {"fill": fills}, shapes.index, geometry=shapes),
+        gpd.GeoDataFrame({"tip": tips, "fill": fills}, shapes.index, geometry=shapes),
         style_function=_look,
         marker=folium.CircleMarker(radius=4, fill=True),
-        tooltip=folium.GeoJsonTooltip(list(texts), labels) if texts else None,
+        on_each_feature=folium.JsCode(_TOOLTIP) if lines else None,
     ).add_to(group)
     if not (style and classes):
         return []
