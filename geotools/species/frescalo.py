@@ -112,6 +112,8 @@ class ExpectedCounts:
     def __init__(self, frequency: Array, effort: Array) -> None:
         """``frequency`` has the species' value at each site; ``effort`` is periods by sites."""
         self._weights = np.where(effort < _CASUAL_EFFORT, 10 * effort + 0.005, 1.0)
+        # A thorough search of each site would find the species with chance 1 − exp(−factor · rate).
+        self.thorough_rate = -np.log1p(-frequency.clip(max=_MOST_CHANCE))
         self._period, site = np.nonzero(effort * frequency)
         self._weight = self._weights[self._period, site]
         self._rate = -np.log1p(

@@ -1,0 +1,1 @@
+"""Occupancy: where something is present, when a visit can miss it."""

@@ -1,0 +1,43 @@
+"""Nodes for integrating over a site's normal effect on the log odds of presence.
+
+Laplace's method and Gauss-Hermite rules both take the effect's posterior for a bell. With a large
+variance it is a wide normal cut off by a steep step. The trapezoid rule has no such trouble: its
+error falls exponentially once the nodes resolve both, so we put them densely on the step.
+"""
+
+import numpy as np
+
+from geotools.models.hyper import Array
+
+# In standard deviations of the effect.
+_REACH, _WIDEST_GAP = 6.5, 0.9
+_FASTEST_WIDENING = 0.35
+
+
+def site_effect_nodes(sd: float, log_odds: Array, most_seasons: int) -> tuple[Array, Array]:
+    """Return nodes and the logs of their weights, for sites with these log odds before the effect.
+
+    >>> nodes, log_weights = site_effect_nodes(6.0, np.array([-2.0, 1.0]), 10)
+    >>> round(float(np.exp(log_weights) @ nodes**2), 3)
+    36.0
+    """
+    low, high = np.clip([-log_odds.max(), -log_odds.min()], -_REACH * sd, _REACH * sd)
+    # Each season narrows the posterior, by at most the information of one yes or no.
+    gap = min(1.8, 3.2 / np.sqrt(most_seasons))
+    centre, widening = (low + high) / 2, gap / max((high - low) / 2, gap / _FASTEST_WIDENING)
+
+    def count_and_density(effect: Array) -> tuple[Array, Array]:
+        """Return how many nodes lie below an effect, up to a constant, and its derivative."""
+        away = widening * (effect - centre)
+        count = effect / (_WIDEST_GAP * sd) + np.arcsinh(away / gap) / widening
+        return count, 1 / (_WIDEST_GAP * sd) + 1 / np.hypot(gap, away)
+
+    table = np.linspace(-_REACH * sd, _REACH * sd, 400)
+    counts = count_and_density(table)[0]
+    wanted = np.arange(np.ceil(counts[0]), counts[-1])
+    nodes = np.interp(wanted, counts, table)
+    for _ in range(2):
+        count, density = count_and_density(nodes)
+        nodes = nodes - (count - wanted) / density
+    log_weights = -((nodes / sd) ** 2) / 2 - np.log(density)
+    return nodes, log_weights - np.logaddexp.reduce(log_weights)

@@ -1,0 +1,41 @@
+"""Keep the records that a trend can use, and put them in periods."""
+
+import numpy as np
+
+from geotools.core.errors import InputError
+from geotools.records.read.reading import require_dates
+from geotools.species.read.gridded import Gridded
+from geotools.species.trends.periods import NO_PERIOD, History, periods_of, well_recorded
+
+
+def read_history(gridded: Gridded, length: str | None, revisited_only: bool) -> History:
+    """Leave out, with their reasons, the records that fit no period or lie in a near-empty one."""
+    records, position = gridded.records, gridded.position
+    require_dates(records, "A trend")
+    records.reject("no date", records["date"].codes < 0)
+    records.require_some(f"{records.name} holds no dated record.")
+    periods = periods_of(records["date"][records.kept].remove_unused_categories(), length)
+    period = periods.of(records["date"])
+    records.reject("date too vague for the period", period == NO_PERIOD)
+    records.require_some(f"No date of {records.name} fits a period.", "Try another --period.")
+    if revisited_only and len(np.unique(period[records.kept])) > 1:
+        seasons = np.unique(position[records.kept] * len(periods) + period[records.kept])
+        cells, visited = np.unique(seasons // len(periods), return_counts=True)
+        records.reject("cell visited in one period only", ~np.isin(position, cells[visited > 1]))
+        records.require_some("No cell was visited in two periods.", "Try a coarser --grid.")
+    used = well_recorded(period[records.kept], position[records.kept], len(periods))
+    records.reject("too few cells visited so early or so late", ~used[period])
+    periods = periods[used]
+    if len(periods) < 2:
+        raise InputError(
+            f"A trend needs records from two periods or more, and {records.name} has enough only "
+            f"from {periods.labels[0]}. Add earlier or later records, or try a shorter --period."
+        )
+    history = History(gridded.visits(), periods)
+    if len(history.visits.species) < 2:
+        raise InputError(
+            f"{records.name} holds only {history.visits.species[0]!r}, so nothing shows where "
+            "people looked and missed it. Give the records of its whole group, and name it with "
+            "--species."
+        )
+    return history

@@ -1,0 +1,1 @@
+"""Which species increase and which decline, from lists of species by visit."""
