@@ -18,19 +18,20 @@ def read_history(gridded: Gridded, length: str | None, revisited_only: bool) -> 
     period = periods.of(records["date"])
     records.reject("date too vague for the period", period == NO_PERIOD)
     records.require_some(f"No date of {records.name} fits a period.", "Try another --period.")
-    if revisited_only and len(np.unique(period[records.kept])) > 1:
-        seasons = np.unique(position[records.kept] * len(periods) + period[records.kept])
+    used = well_recorded(period[records.kept], position[records.kept], len(periods))
+    records.reject("too few cells visited so early or so late", ~used[period])
+    if used.sum() < 2:
+        raise InputError(
+            f"A trend needs records from two periods or more, and {records.name} has enough only "
+            f"from {periods[used].labels[0]}. Add other years, or try a shorter --period."
+        )
+    if revisited_only:
+        kept = records.kept
+        seasons = np.unique(position[kept].astype(np.int64) * len(periods) + period[kept])
         cells, visited = np.unique(seasons // len(periods), return_counts=True)
         records.reject("cell visited in one period only", ~np.isin(position, cells[visited > 1]))
         records.require_some("No cell was visited in two periods.", "Try a coarser --grid.")
-    used = well_recorded(period[records.kept], position[records.kept], len(periods))
-    records.reject("too few cells visited so early or so late", ~used[period])
-    periods = periods[used]
-    if len(periods) < 2:
-        raise InputError(
-            f"A trend needs records from two periods or more, and {records.name} has enough only "
-            f"from {periods.labels[0]}. Add earlier or later records, or try a shorter --period."
-        )
+    periods = periods[np.bincount(period[records.kept], minlength=len(periods)) > 0]
     history = History(gridded.visits(), periods)
     if len(history.visits.species) < 2:
         raise InputError(

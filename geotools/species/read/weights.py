@@ -10,7 +10,7 @@ from geotools.tables.reading import read_table
 
 
 def read_weights(source: Source) -> pd.DataFrame:
-    """Return the columns ``cell``, ``neighbour`` and ``weight``, with codes as ``code_keys`` has."""
+    """Return ``cell`` and ``neighbour``, as ``code_keys`` spells them, and ``weight``."""
     table = read_table(source, "the weights")
     neighbour = table.find("neighbour", "neighbor", "neighbour_cell", "site2")
     weight = table.find("weight", "weights")

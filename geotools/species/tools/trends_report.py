@@ -117,7 +117,8 @@ def _answer(
         words = [f"{row.species} by {abs(row.change):.1f}% a year" for row in named.itertuples()]
         most = ", most of all" if counts[verdict] > _MOST_NAMED else ":"
         lines.append(
-            f"{counts[verdict]:,} of {fitted:,} species {verb} from {years}{most} {in_prose(words)}."
+            f"{counts[verdict]:,} of {fitted:,} species {verb} from {years}{most} "
+            f"{in_prose(words)}."
             if words
             else f"No species clearly {verb} from {years}."
         )
@@ -146,7 +147,8 @@ def _overview(fitted: pd.DataFrame) -> Block:
 
 def _fitted_sections(fitted: pd.DataFrame, outputs: Mapping[str, Any]) -> list[Section]:
     entries = {
-        row.species: f"{row.verdict}: {row.change:+.1f}% a year ({row.lower:+.1f} to {row.upper:+.1f})"
+        row.species: f"{row.verdict}: {row.change:+.1f}% a year "
+        f"({row.lower:+.1f} to {row.upper:+.1f})"
         for row in fitted.itertuples()
     }
     lines = SmallLines(outputs["index"], "species", "year", "occupancy", ("lower", "upper"))
@@ -169,7 +171,7 @@ def _fitted_sections(fitted: pd.DataFrame, outputs: Mapping[str, Any]) -> list[S
 
 def _draw_changes(figure: "Figure", drawn: pd.DataFrame) -> None:
     axes = figure.add_subplot(xlabel="Change in occupancy (% a year)")
-    shades = {"decline": colours.WARNING, "increase": colours.ACCENT}
+    shades = dict(zip(VERDICTS, colours.along("diverging", [0.1, 0.9]), strict=False))
     colour, rows = drawn["verdict"].map(shades).fillna(colours.MUTED).tolist(), range(len(drawn))
     axes.axvline(0, color=colours.INK, linewidth=0.6)
     axes.hlines(rows, drawn["lower"], drawn["upper"], colour, linewidth=1.2)

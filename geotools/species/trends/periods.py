@@ -14,8 +14,8 @@ from geotools.species.visits import Visits
 
 NO_PERIOD = -1
 _LENGTHS = {"year": 1, "5years": 5, "decade": 10}
-# A period at either end needs this many visited cells, and this share of the usual period's.
-_FEWEST_CELLS, _LEAST_SHARE = 3, 0.05
+# A period at either end needs this many visited cells, and this share of the average period's.
+_FEWEST_CELLS, _LEAST_SHARE = 3, 0.01
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,7 @@ def well_recorded(period: Indices, cell: NDArray[np.integer], count: int) -> NDA
     One old specimen would otherwise stretch every trend over a century that nobody surveyed.
     """
     cells = np.bincount(np.unique(cell.astype(np.int64) * count + period) % count, minlength=count)
-    # The usual period is that of the median visited cell, which a long thin tail does not move.
-    usual = np.median(np.repeat(cells, cells))
+    usual = cells[cells > 0].mean()
     enough = np.flatnonzero(cells >= min(usual, max(_FEWEST_CELLS, _LEAST_SHARE * usual)))
     return (cells > 0) & (np.arange(count) >= enough[0]) & (np.arange(count) <= enough[-1])
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
 from scipy.special import softmax
 
 from geotools.models.hyper import Array
@@ -38,6 +37,7 @@ def growth_rate(years: Array, occupancy: Array) -> tuple[float, Array]:
     The curve has the series' sum and mean year, as in a Poisson regression. A line through the
     logarithms would be ruled by the years in which a vanishing species is all but gone.
 
+    >>> import numpy as np
     >>> round(growth_rate(np.arange(5.0), 0.5 * 0.9 ** np.arange(5))[0], 4)
     -0.1054
     """
