@@ -65,7 +65,7 @@ def trend_model(history: History) -> ListOccupancy:
     joined = elapsed[history.season_period[is_first]]
     occupancy = Predictor(
         linalg.block_diag(line, [[1.0]]),
-        centred_normal([3.0, 2.0, 0.3]),
+        centred_normal([3.0, 2.0, 1.0]),
         [(_padded(bends, 1), _variance("occupancy_steps", 0.05, ExponentialSD(0.05)))],
     )
     length = history.visits.length
