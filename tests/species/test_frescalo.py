@@ -15,6 +15,7 @@ def test_sites_and_time_factors_match_hills_program(data):
         pd.read_csv(data / "frescalo" / f"{name}.csv")
         for name in ("records", "weights", "expected_sites", "expected_trends")
     )
+    records = records[records.hectad.isin(sites.hectad)]
     number = pd.Index(sites.hectad).get_indexer
     site = number(records.hectad)
     species, names = pd.factorize(records.species, sort=True)

@@ -80,7 +80,7 @@ class OccupancyModel:
         """Return the likelihood's coefficients, and their derivatives in the parameters."""
         values, jacobian = self._basis @ parameters, self._basis.copy()
         if self._averaged:
-            beta, share = slice(self.surveys.occupancy.shape[1]), _site_share(parameters)
+            beta, share = self.surveys.parts[0], _site_share(parameters)
             values[beta] /= np.sqrt(1 - share)
             jacobian[beta] /= np.sqrt(1 - share)
             jacobian[beta, -1] = values[beta] * share / 2
@@ -92,7 +92,7 @@ class OccupancyModel:
         jacobian = self.coefficients(parameters)[1]
         curvature = jacobian.T @ bend @ jacobian
         if self._averaged:
-            beta, share = slice(self.surveys.occupancy.shape[1]), _site_share(parameters)
+            beta, share = self.surveys.parts[0], _site_share(parameters)
             through_beta = slope[beta] @ jacobian[beta]
             curvature[-1, :-1] -= through_beta[:-1] * share / 2
             curvature[:-1, -1] -= through_beta[:-1] * share / 2

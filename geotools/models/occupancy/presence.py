@@ -30,33 +30,28 @@ def presence(posterior: Posterior, columns: sparse.csr_array, period: Indices) -
     """
     likelihood = posterior.likelihood
     surveys, coefficient_covariance = likelihood.surveys, posterior.coefficient_covariance
-    sites = surveys.batches[-1].sites.stop
-    periods, width = columns.shape[0] // sites, columns.shape[1]
-    log_odds = (columns @ likelihood.beta).reshape(sites, periods).T
+    sites, (beta, gamma) = surveys.site.max() + 1, surveys.parts
+    log_odds = (columns @ likelihood.coefficients[beta]).reshape(sites, -1)
+    periods = log_odds.shape[1]
     # How each period's count moves with the coefficients, and its covariance given them.
     jacobian = np.zeros((periods, len(coefficient_covariance)))
     covariance = np.zeros((periods, periods))
-    mean, doubt, turnover = np.zeros((periods, sites)), np.zeros((periods, sites)), []
+    (mean, doubt), (gained, lost) = np.zeros((2, sites, periods)), np.zeros((2, sites))
     for batch, at in zip(surveys.batches, likelihood.batches, strict=True):
-        chance = odds_at(log_odds[:, batch.sites], at.nodes)
+        chance = odds_at(log_odds[batch.sites], at.nodes)
         chance /= 1 + chance
-        chance[period[batch.seasons], batch.site] = at.present
-        first, last = chance[0], chance[-1]
-        turnover.append(np.vecdot([(1 - first) * last, first * (1 - last)], at.weight))
-        mean[:, batch.sites] = np.vecdot(chance, at.weight)
-        doubt[:, batch.sites] = np.vecdot(chance * (1 - chance), at.weight)
-        chance -= mean[:, batch.sites, None]
-        weighted = (chance * at.weight).reshape(periods, -1)
-        covariance += weighted @ chance.reshape(periods, -1).T
-        jacobian += weighted @ likelihood.scores(batch, at).reshape(jacobian.shape[1], -1).T
+        chance[np.arange(len(chance))[:, None], period[batch.seasons]] = at.present
+        ends = chance[:, [0, -1]]
+        lost[batch.sites], gained[batch.sites] = at.mean(ends * (1 - ends[:, ::-1])).T
+        expected, weighted = at.mean(chance), chance * at.weight
+        mean[batch.sites], doubt[batch.sites] = expected, expected - np.vecdot(weighted, chance)
+        covariance += np.tensordot(weighted, chance, [(0, 2), (0, 2)]) - expected.T @ expected
+        for place, rows, multipliers in likelihood.scores(batch, at):
+            together = weighted @ (multipliers - at.mean(multipliers)[..., None]).mT
+            jacobian[:, place] += np.tensordot(together, rows, [(0, 2), (0, 1)])
     of_row = np.tile(np.arange(periods), sites)
-    jacobian[:, :width] += _sums(columns, of_row, doubt.T.ravel(), periods)
-    jacobian[:, width : surveys.columns] += _sums(
-        likelihood.history_gradient, period, doubt[period, surveys.site], periods
-    )
-    covariance += np.diag(doubt.sum(axis=1)) + jacobian @ coefficient_covariance @ jacobian.T
-    return Presence(mean.mean(axis=1), covariance / sites**2, *np.concatenate(turnover, axis=1))
-
-
-def _sums(matrix: sparse.csr_array, period: Indices, weight: Array, periods: int) -> Array:
-    return (indicators(period, periods, weight).T @ matrix).toarray()
+    jacobian[:, beta] += (indicators(of_row, periods, doubt.ravel()).T @ columns).toarray()
+    visited = indicators(period, periods, doubt[surveys.site, period])
+    jacobian[:, gamma] += (visited.T @ likelihood.history_gradient).toarray()
+    covariance += np.diag(doubt.sum(axis=0)) + jacobian @ coefficient_covariance @ jacobian.T
+    return Presence(mean.mean(axis=0), covariance / sites**2, gained, lost)

@@ -14,7 +14,7 @@ _REACH, _WIDEST_GAP = 6.5, 0.9
 _FASTEST_WIDENING = 0.35
 
 
-def site_effect_nodes(sd: float, log_odds: Array, most_seasons: int) -> tuple[Array, Array]:
+def site_effect_nodes(sd: float, log_odds: Array, seasons: int) -> tuple[Array, Array]:
     """Return nodes and the logs of their weights, for sites with these log odds before the effect.
 
     >>> nodes, log_weights = site_effect_nodes(6.0, np.array([-2.0, 1.0]), 10)
@@ -23,7 +23,7 @@ def site_effect_nodes(sd: float, log_odds: Array, most_seasons: int) -> tuple[Ar
     """
     low, high = np.clip([-log_odds.max(), -log_odds.min()], -_REACH * sd, _REACH * sd)
     # Each season narrows the posterior, by at most the information of one yes or no.
-    gap = min(1.8, 3.2 / np.sqrt(most_seasons))
+    gap = min(1.8, 3.2 / np.sqrt(seasons))
     centre, widening = (low + high) / 2, gap / max((high - low) / 2, gap / _FASTEST_WIDENING)
 
     def count_and_density(effect: Array) -> tuple[Array, Array]:
