@@ -1,8 +1,9 @@
 """How often each method finds a trend that is not there, and one that is.
 
-The focal species is tested alone, in Isaac's six scenarios and in harder ones. The baselines are a
-count of the sites with a record, and the share of lists with one given their length. Run
-``python -m benchmarks.trends_study [isaac|harder] [REPLICATES]``.
+The focal species is tested alone, in Isaac's six scenarios and in harder ones, and in some of both
+with dates cut to the year. The baselines are a count of the sites with a record, and the share of
+lists with one given their length. Run
+``python -m benchmarks.trends_study [isaac|harder|years] [REPLICATES]``.
 """
 
 import sys
@@ -11,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
+from scipy import sparse
 
 from benchmarks import trends_scenarios as scenarios
 from benchmarks.harness import record
@@ -20,12 +22,14 @@ from geotools.species.trends.periods import History, periods_of
 from geotools.species.trends.series import growth_rate
 from geotools.species.trends.time_factors import frescalo_model
 
+ISAAC = [*((name, 0) for name in scenarios.SCENARIOS), ("no bias", 0.3)]
+HARDER = [(name, 0) for name in scenarios.HARDER[:-1]]
+HARDER += [("turnover", 0.3), ("all species change alike", 0.3)]
+# Each study's scenarios with their declines, and its number of replicates.
 STUDIES = {
-    "isaac": (scenarios.simulate, [*((s, 0) for s in scenarios.SCENARIOS), ("no bias", 0.3)]),
-    "harder": (
-        scenarios.simulate_harder,
-        [*((s, 0) for s in scenarios.HARDER[:-1]), ("turnover", 0.3), (scenarios.HARDER[-1], 0.3)],
-    ),
+    "isaac": (ISAAC, 200),
+    "harder": (HARDER, 100),
+    "years": ([*ISAAC[2:5], ISAAC[6], HARDER[1], HARDER[4], HARDER[6]], 60),
 }
 
 
@@ -40,21 +44,27 @@ def revisited(history):
     return history_of(replace(visits, **columns))
 
 
+def by_year(visits):
+    """Pool each cell's visits of a year, as a cube does."""
+    keys, visit = np.unique([visits.cell, visits.year], axis=1, return_inverse=True)
+    pooled = sparse.csr_array((np.ones(len(visit)), (visit, np.arange(len(visit))))) @ visits.listed
+    return replace(visits, cell=keys[0], date=pd.Categorical(keys[1].astype(str)), listed=pooled)
+
+
 def regression(counts, columns, family):
     fit = sm.GLM(counts, sm.add_constant(np.column_stack(columns)), family).fit()
-    return fit.params[1], fit.bse[1]
+    return fit.params[1], fit.bse[1], np.nan
 
 
 def estimates(history):
-    """Yield each method's name, and its yearly change in log occupancy with the standard error."""
+    """Yield each method's name, its yearly change in log occupancy, the error, and the level."""
     strip = np.column_stack(np.divmod(history.cells, 20))
-    for name, method in (
-        ("occupancy", trend_model(history)),
-        ("sparta", sparta_model(revisited(history))),
-        ("frescalo", frescalo_model(history, strip)),
-    ):
+    methods = {"occupancy": trend_model(history), "frescalo": frescalo_model(history, strip)}
+    if history.repeated_seasons:
+        methods["sparta"] = sparta_model(revisited(history))
+    for name, method in methods.items():
         series = method(0)
-        yield name, series.slope, series.se
+        yield name, series.slope, series.se, series.index["occupancy"].mean()
     years, visits = history.years - history.years.mean(), history.visits
     sites = np.bincount(history.seasons_listing(0)[1], minlength=len(years))
     yield "count of sites", *regression(sites, [years], sm.families.Poisson())
@@ -63,13 +73,14 @@ def estimates(history):
 
 
 def study(name, replicates):
-    simulate, cases = STUDIES[name]
     rows = []
-    for number, (scenario, decline) in enumerate(cases):
+    for number, (scenario, decline) in enumerate(STUDIES[name][0]):
+        simulate = scenarios.simulate_harder if scenario in scenarios.HARDER else scenarios.simulate
         for seed in range(replicates):
             visits, lives = simulate(np.random.default_rng([seed, number]), scenario, decline)
-            history = history_of(visits)
-            truth = growth_rate(history.years, lives[:, history.cells].mean(axis=1))[0]
+            history = history_of(by_year(visits) if name == "years" else visits)
+            share = lives[:, history.cells].mean(axis=1)
+            truth = growth_rate(history.years, share)[0]
             rows += [
                 {
                     "scenario": scenario + (", 30% decline" if decline else ""),
@@ -78,15 +89,16 @@ def study(name, replicates):
                     "covered": abs(slope - truth) < Z95 * se,
                     "bias": 100 * (slope - truth),
                     "se": 100 * se,
+                    "level": level / share.mean(),
                 }
-                for method, slope, se in estimates(history)
+                for method, slope, se, level in estimates(history)
             ]
     return pd.DataFrame(rows).groupby(["scenario", "method"], sort=False).mean().round(3)
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[2]) if len(sys.argv) > 2 else 200
     for name in sys.argv[1:2] or STUDIES:
-        groups = study(name, count).groupby(level=0, sort=False)
-        figures = {scenario: rows.droplevel(0).to_dict("index") for scenario, rows in groups}
+        count, figures = int(sys.argv[2]) if len(sys.argv) > 2 else STUDIES[name][1], {}
+        for (scenario, method), row in study(name, count).iterrows():
+            figures.setdefault(scenario, {})[method] = row.dropna().to_dict()
         record(f"trends_{name}", replicates=count, **figures)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from geotools.declare.example import Example
 
-SUBJECTS = ("records", "covariates", "richness", "observers", "invasives", "video")
+SUBJECTS = ("records", "covariates", "richness", "observers", "invasives", "video", "trends")
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,19 @@ from geotools.grids.catalogue import grid_named
 from geotools.grids.cells import cells_over
 
 RECORDS = {"records": "sample_data/bee_records.csv", "grid": "eea2km"}
-EXAMPLES: list[Example] = []
+EXAMPLES = [
+    Example(
+        "species-trends",
+        RECORDS
+        | {
+            "output": "results/bee_trends.csv",
+            "index": "results/bee_index.csv",
+            "indicator": "results/bee_indicator.csv",
+            "changes": "results/bee_changes.gpkg",
+            "report": "results/bee_trends.html",
+        },
+    ),
+]
 
 _YEARS = np.arange(2005, 2025)
 _SPECIES, _VISITS = 30, 3500

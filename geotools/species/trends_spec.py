@@ -98,8 +98,8 @@ class SpeciesTrends(SpeciesOptions, GridOptions, Outputs):
     )
     method: str = param.choice(
         "Method",
-        "auto takes occupancy where cells were visited again within a period, and otherwise "
-        "frescalo. sparta is the occupancy model that British recording schemes publish with.",
+        "auto takes occupancy where cells were visited again within a period or year after year, "
+        "and otherwise frescalo. sparta is the occupancy model of British recording schemes.",
         ["auto", "occupancy", "sparta", "frescalo"],
         default="auto",
     )

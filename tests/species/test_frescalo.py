@@ -37,10 +37,9 @@ def test_sites_and_time_factors_match_hills_program(data):
     hill = trends.set_index(["species", "period"]).loc[pd.MultiIndex.from_product([names, periods])]
     # Hill prints 0 for a period in which no site could have recorded the species.
     miss = np.abs(np.nan_to_num(np.vstack(found)) - hill[["time_factor", "sd"]].to_numpy())
-    assert np.mean(miss < 0.002) > 0.99
-    # His single precision and stopping rule move a few, by far less than their uncertainty.
-    bounded = hill.time_factor < 50
-    assert (miss[bounded, 0] < 0.002 + 0.3 * hill.sd[bounded]).all()
+    assert np.mean(miss < 0.002) > 0.995
+    # He stops within 0.0005 of each count. One factor has no bound, and one overflows his format.
+    assert miss[hill.time_factor < 50, 0].max() < 0.007
 
 
 def test_neighbours_are_weighed_by_their_ranks_in_distance_and_likeness():

@@ -46,7 +46,7 @@ def centred_normal(sds: Sequence[float]) -> Callable[[Array], Density]:
     return lambda at: (-float(precision @ at**2) / 2, -precision * at, np.diag(precision))
 
 
-class OccupancyModel:
+class Statement:
     """Surveys with their predictors and priors. The parameters end with the sites' log variance.
 
     With ``averaged``, the parameters of occupancy describe the average over sites, and not a site
@@ -128,13 +128,15 @@ def _bounded(hyper: Hyper, log_variance: float) -> tuple[float, float, float]:
 class Posterior:
     """The parameters' mode and covariance, which allows for the doubt about the variances."""
 
-    model: OccupancyModel
+    model: Statement
     likelihood: Likelihood
     parameters: Array
     covariance: Array
     # Of the random parameters, in the order of ``model.random``.
     log_variances: Array
-    log_variance_covariance: Array
+    log_variance_errors: Array
+    # With the random parameters integrated out.
+    log_likelihood: float
 
     @property
     def coefficient_covariance(self) -> Array:
@@ -143,8 +145,8 @@ class Posterior:
 
 
 @one_thread
-def fit_occupancy(
-    model: OccupancyModel, detected: NDArray[np.bool_], tolerance: float = 1e-3
+def find_posterior(
+    model: Statement, detected: NDArray[np.bool_], tolerance: float = 1e-3
 ) -> Posterior:
     """Alternate Newton's steps in the parameters with steps in the random ones' variances."""
 
@@ -178,7 +180,7 @@ def fit_occupancy(
     raise FitError(NOT_CONVERGED)
 
 
-def _starting_values(model: OccupancyModel, detected: NDArray[np.bool_]) -> Array:
+def _starting_values(model: Statement, detected: NDArray[np.bool_]) -> Array:
     """Start from the share of seasons with a detection, as if half of those present had none."""
     parameters = np.zeros(model.size)
     found = model.surveys.visits_of @ detected > 0
@@ -196,7 +198,7 @@ class _Quadratic:
 
     def __init__(
         self,
-        model: OccupancyModel,
+        model: Statement,
         parameters: Array,
         gradient: Array,
         curvature: Array,
@@ -204,6 +206,7 @@ class _Quadratic:
     ) -> None:
         self._model, self._log_variances = model, log_variances
         self.log_prior, slope, bend = model.log_prior(parameters, log_variances)
+        self._curvature = curvature
         self._covariance = _positive_inverse(curvature + bend)
         self._parameters, self.step = parameters, self._covariance @ (gradient + slope)
         self.gain = float(self.step @ (gradient + slope)) / 2
@@ -233,13 +236,19 @@ class _Quadratic:
         _, information, pull = self._in_variances()
         movement = self._covariance @ pull
         covariance = self._covariance + (movement / information.clip(0.25)) @ movement.T
+        sd = np.zeros(len(covariance))
+        for (part, _), log_variance in zip(self._model.random, self._log_variances, strict=True):
+            sd[part] = np.exp(log_variance / 2)
+        scaled = self._parameters[sd > 0] / sd[sd > 0]
+        volume = np.linalg.slogdet(np.eye(len(sd)) + self._curvature * np.outer(sd, sd))[1]
         return Posterior(
             self._model,
             likelihood,
             self._parameters,
             covariance,
             self._log_variances,
-            np.diag(1 / information),
+            information**-0.5,
+            likelihood.value - float(scaled @ scaled + volume) / 2,
         )
 
 

@@ -7,28 +7,43 @@ from geotools.core.errors import FitError, listing
 from geotools.species.trends.periods import History
 from geotools.species.trends.verdicts import Trends
 
-# Cells visited twice in one period are what tells absence from being missed.
+# Repeat visits are what tells absence from being missed.
 _FEWEST_REPEATS = 30
+# Presence lasts from one year to the next, so a cell's years can stand in for repeat visits.
+_FEWEST_YEARS, _FEWEST_YEARS_OF_CELL = 5, 3
 _FEWEST_SPECIES = 10
 
 
 def choose_method(history: History, asked: str) -> tuple[str, str]:
     """Return the method to use, and a sentence on why."""
-    repeats = history.repeated_seasons
-    found = f"a cell was visited on a second date within one period {repeats:,} times"
+    repeats, followed = history.repeated_seasons, _followed_cells(history)
     if asked == "auto":
+        again = f"a cell was visited on a second date within one period {repeats:,} times"
         if repeats >= _FEWEST_REPEATS:
-            return "occupancy", f"The method is occupancy, since {found}."
+            return "occupancy", f"The method is occupancy, since {again}."
+        if followed >= _FEWEST_REPEATS:
+            return "occupancy", (
+                f"The method is occupancy, since {followed:,} cells were visited in "
+                f"{_FEWEST_YEARS_OF_CELL} years or more."
+            )
         return "frescalo", (
-            f"The method is frescalo, since {found}, and an occupancy model needs "
-            f"{_FEWEST_REPEATS}. It tells how each species changed beside the common ones."
+            f"The method is frescalo, since {again}, which is too few for an occupancy model. "
+            "It tells how each species changed beside the common ones."
         )
-    if asked != "frescalo" and not repeats:
+    if not repeats and (asked == "sparta" or (asked == "occupancy" and not followed)):
         raise FitError(
             f"--method {asked} needs repeat visits, and no cell was visited on two dates within "
             "one period. Use --method frescalo, a longer --period or a coarser --grid."
         )
     return asked, f"The method is {asked}, as asked."
+
+
+def _followed_cells(history: History) -> int:
+    """Count the cells with a run of years, if the series is a yearly one."""
+    first = history.periods.first
+    if len(first) < _FEWEST_YEARS or np.median(np.diff(first)) > 1:
+        return 0
+    return int(np.sum(np.bincount(history.season_site) >= _FEWEST_YEARS_OF_CELL))
 
 
 def trend_checks(trends: Trends, method: str) -> list[Check]:
@@ -69,6 +84,9 @@ def _revisits(history: History) -> Check:
 def _repeats(history: History) -> Check:
     found = f"A cell was visited again within a period {history.repeated_seasons:,} times"
     if history.repeated_seasons < _FEWEST_REPEATS:
-        message = f"{found}, too few to tell absence from being missed. Try --method frescalo."
+        message = (
+            f"{found}, so absence is hard to tell from being missed. Trust the changes more than "
+            "the level of occupancy, and give full dates if you have them."
+        )
         return Check("repeat_visits", "warn", message)
     return Check("repeat_visits", "pass", f"{found}.")

@@ -11,10 +11,10 @@ from geotools.models.fitted import Z95
 from geotools.models.hyper import Array, Hyper, Indices
 from geotools.models.occupancy.likelihood import Surveys
 from geotools.models.occupancy.posterior import (
-    OccupancyModel,
     Predictor,
+    Statement,
     centred_normal,
-    fit_occupancy,
+    find_posterior,
 )
 from geotools.models.occupancy.presence import presence
 from geotools.models.priors import ExponentialSD, ParameterPrior
@@ -27,14 +27,14 @@ from geotools.species.visits import UNKNOWN
 @dataclass(frozen=True)
 class ListOccupancy:
     history: History
-    model: OccupancyModel
+    model: Statement
     # The columns of occupancy for every site in every period.
     columns: sparse.csr_array
 
     def __call__(self, species: int) -> Series:
         detected = np.zeros(len(self.history.visits), bool)
         detected[self.history.visits_listing(species)] = True
-        posterior = fit_occupancy(self.model, detected, tolerance=0.01)
+        posterior = find_posterior(self.model, detected, tolerance=0.01)
         found = presence(posterior, self.columns, self.history.season_period)
         slope, gradient = growth_rate(self.history.years, found.share)
         share = found.share.clip(1e-9, 1 - 1e-9)
@@ -80,7 +80,7 @@ def trend_model(history: History) -> ListOccupancy:
     detection = Predictor(fixed, centred_normal([1.5, 0.3, 1.0, 1.0]), random)
     surveys, columns = _surveys(history, _centred(joined[:, None]), np.hstack([effort, season]))
     sites = _variance("sites", 3.0, ExponentialSD(5.0))
-    model = OccupancyModel(surveys, occupancy, detection, sites, averaged=True)
+    model = Statement(surveys, occupancy, detection, sites, averaged=True)
     return ListOccupancy(history, model, columns)
 
 
@@ -99,7 +99,7 @@ def sparta_model(history: History) -> ListOccupancy:
     )
     classes = np.column_stack([(length > 1) & (length < 4), length >= 4])
     surveys, columns = _surveys(history, np.zeros((len(history.cells), 0)), classes.astype(float))
-    model = OccupancyModel(surveys, occupancy, detection, _variance("sites", 3.0, prior))
+    model = Statement(surveys, occupancy, detection, _variance("sites", 3.0, prior))
     return ListOccupancy(history, model, columns)
 
 
