@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -54,6 +55,8 @@ _BESIDE_DEGREES = (
         holds=lambda texts: any(map(_datum, texts.unique()[:20])),
     ),
 )
+# Each axis, the role that gives its hemisphere, and the one in which it is negative.
+_HEMISPHERES = (("x", "east_west", "west"), ("y", "north_south", "south"))
 _BESIDE_METRES = (Role("zone", ("utm zone", "zone utm", "zone")),)
 _WGS84_OR_UNKNOWN = re.compile(
     r".*(wgs|worldgeodeticsystem)(19)?84.*|wgs|gps|unknown|none|not(recorded|known|given).*|"
@@ -81,10 +84,13 @@ class Coordinates:
             # Degrees have no thousands, so either mark is a decimal one.
             table = replace(table, decimal=table.decimal if table.decimal == "." else ",.")
         xy = np.array([table.numbers(columns["x"]), table.numbers(columns["y"])])
-        for degrees, role, letter in zip(xy, ("east_west", "north_south"), "WS", strict=True):
+        for degrees, (axis, role, side) in zip(xy, _HEMISPHERES, strict=True):
+            is_negative: Any = False
             if role in columns:
-                is_negative = table.text(columns[role]).str.upper().str.startswith(letter)
-                np.copyto(degrees, -np.abs(degrees), where=is_negative.to_numpy(bool))
+                is_negative = table.text(columns[role]).str.lower().str.startswith(side[0]).values
+            elif crs.is_geographic:
+                is_negative = name_words(columns[axis]).endswith((f" {side}", f" {side[0]}"))
+            np.copyto(degrees, -np.abs(degrees), where=is_negative)
         if "datum" in columns:
             _shift_to_wgs84(xy, table, columns["datum"])
         if "zone" in columns:

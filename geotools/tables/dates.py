@@ -94,7 +94,8 @@ def _check_origin_is_plain(days: list[str]) -> None:
     """Refuse a column of day numbers so low that they are past days in R or Stata too."""
     serials = [SERIAL.fullmatch(day) for day in days]
     numbers = [int(serial[1]) for serial in serials if serial]
-    if numbers and max(numbers) <= (date.today() - _ORIGINS["stata"]).days:
+    # Only a spreadsheet leaves a few numbers among its dates.
+    if 2 * len(numbers) > len(days) and max(numbers) <= (date.today() - _ORIGINS["stata"]).days:
         position = next(position for position, serial in enumerate(serials) if serial)
         excel, r, stata = (origin + timedelta(numbers[0]) for origin in _ORIGINS.values())
         raise CellError(

@@ -147,6 +147,12 @@ def test_places(columns, crs, place):
     assert (point.x, point.y) == pytest.approx(place, abs=2e-4)
 
 
+def test_a_columns_name_may_give_its_hemisphere():
+    columns = {"Longitude (°W)": 70.5, "Latitude (°N)": 33.5}
+    result = imported(columns, UNPLACED, x_field="Longitude (°W)", y_field="Latitude (°N)")
+    assert result.table.geometry[0] == shapely.Point(-70.5, 33.5)
+
+
 @pytest.mark.parametrize(
     ("columns", "crs", "message"),
     [
@@ -203,6 +209,8 @@ def test_a_wide_table_gives_the_records_of_a_long_one(saved, given):
     )
     with pytest.raises(InputError, match="Bryum capillare:Poa annua"):
         geotools.import_records(wide)
+    with pytest.raises(InputError, match="'date', which cannot be species"):
+        geotools.import_records(wide, species_columns="date:Poa annua")
     result = geotools.import_records(wide, species_columns=given)
     assert sorted(result.table[["date", "species", "count"]].fillna(-1).values.tolist()) == [
         ["2020-05-01", "Bryum capillare", 2],

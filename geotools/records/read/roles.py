@@ -145,7 +145,7 @@ VERDICT = Role(
     ),
     "verdict_field",
     words=r"verif|valid|review|verdict|vett|approv|accept|confirm|beoordel|\brecord status\b",
-    unless=r"\b(by|date|on|name|comments?|notes?|remarks?|status 2|substatus)\b",
+    unless=r"breed|georef|\b(by|date|on|name|comments?|notes?|remarks?|status 2|substatus)\b",
     holds=are_verdicts,
 )
 # Its "no" may mean that a record was rejected, or only that nobody has looked yet.

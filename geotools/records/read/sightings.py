@@ -1,5 +1,7 @@
 """Leave out the rows that are no sighting in the wild: absences, rejections, captives."""
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,7 +15,9 @@ from geotools.tables.table import FLAGS
 from geotools.tables.text_values import name_key
 
 # Whatever these say of a record, they do not reject it.
-_LOOKED_AT = ("verified", "validated", "checked", "reviewed", "ok", "not validated", "not verified")
+_LOOKED_AT = re.compile(
+    r"(not (yet )?)?(verified|validated|checked|reviewed)\b.*|ok", re.IGNORECASE
+)
 _UNSURE = "uncertain|onzeker|false|f|0|no|n|nee"
 
 
@@ -70,7 +74,7 @@ def _verdicts(
 
 def _settle_unknown(records: Records, values: Values, words: list[str]) -> None:
     """A portal passes on the free text of thousands of publishers, so that cannot stop a run."""
-    words = [w for w in words if name_key(w) not in _LOOKED_AT and not FLAGS.get(name_key(w))]
+    words = [w for w in words if not _LOOKED_AT.fullmatch(w) and not FLAGS.get(name_key(w))]
     if not words:
         return
     doubt = f"the meaning of {listing(words)} in {values.layout.columns['verdict']!r} is not known"

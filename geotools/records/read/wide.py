@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from geotools.core.errors import InputError
+from geotools.core.errors import InputError, listing
+from geotools.records.read import roles
 from geotools.records.read.status import ABSENT
 from geotools.tables.headers import header_key
 from geotools.tables.table import Table
@@ -14,6 +15,10 @@ from geotools.tables.table import Table
 SPECIES, COUNT = "species", "count"
 # In a table of cover or abundance, a dot or a dash stands where a species was not found.
 _NOT_FOUND = rf"{ABSENT}|[-–.·]"
+_OTHER_ROLES = (roles.SPECIES, roles.DATE, roles.OBSERVER, roles.COUNT, roles.CELL, *roles.EXACT)
+_NO_SPECIES = {header_key(name) for role in _OTHER_ROLES for name in role.usual} | {
+    *("total", "totaal", "sum", "richness", "notes", "comments", "remarks")
+}
 
 
 @dataclass(frozen=True)
@@ -53,4 +58,9 @@ def species_columns(header: Table, given: Sequence[str]) -> list[str]:
                 "Name the first column first."
             )
         chosen += columns[first : last + 1]
+    if others := [column for column in chosen if header_key(column) in _NO_SPECIES]:
+        raise InputError(
+            f"--species-columns takes in {listing(others)}, which cannot be species. Give a "
+            "shorter run of columns, or several."
+        )
     return list(dict.fromkeys(chosen))
