@@ -34,6 +34,12 @@ _NO_POSITION = (
     r"|accuracy|precision|uncertainty|bbox|box|pixel)\b"
 )
 _SIDES = ("hemisphere", "hem", "direction", "dir", "ref")
+
+
+def _are_datums(texts: pd.Series) -> bool:
+    return any(map(_datum, texts.unique()[:20]))
+
+
 # What changes the meaning of degrees, and of projected coordinates.
 _BESIDE_DEGREES = (
     Role(
@@ -52,7 +58,7 @@ _BESIDE_DEGREES = (
         "datum",
         ("geodeticDatum", "geodeticDa", "map datum", "horizontal datum", "GPS datum"),
         vague=("datum", "epsg", "crs", "srid", "coordinate system"),
-        holds=lambda texts: any(map(_datum, texts.unique()[:20])),
+        holds=_are_datums,
     ),
 )
 # Each axis, the role that gives its hemisphere, and the one in which it is negative.

@@ -89,4 +89,4 @@ def parse(codes: pd.Series) -> Parsed:
         x += 500_000 * (first % 5 - 2) + 100_000 * (second % 5)
         y += 500_000 * (3 - first // 5) + 100_000 * (4 - second // 5)
         grid = Bng(side)
-        yield grid, pd.Series(grid.keys_at(x, y), found.index)
+        yield grid, pd.Series(grid.keys_of(x // side, y // side), found.index)

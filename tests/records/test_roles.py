@@ -43,6 +43,12 @@ def test_a_timestamp_is_the_date_if_nothing_else_is():
     assert imported({"timestamp": DAYS}).table["date"].tolist() == DAYS
 
 
+def test_so_is_a_period_of_years_but_not_a_numbered_one():
+    dates = imported({"period": ["1962", "1987-1999", "1962"]}).table["date"]
+    assert dates.tolist() == ["1962", "1987/1999", "1962"]
+    assert "date" not in imported({"period": [1, 2, 1]}).summary["columns"]
+
+
 def test_an_empty_column_does_not_hide_a_filled_one():
     assert imported({"eventDate": None, "date": DAYS}).table["date"].tolist() == DAYS
 

@@ -169,6 +169,8 @@ class _Finder:
         date = roles.DATE
         if self.columns.keys() >= {"year", "month", "day"}:
             date = replace(date, words=None, last_resort=())
+        elif "year" not in self.columns:
+            date = replace(date, last_resort=(*date.last_resort, "period", "time period"))
         self.find(date)
         if "date" in self.columns:
             self.find(_end_of(self.columns["date"]))
