@@ -55,7 +55,7 @@ def choose_columns(
     meanings, verdicts = {}, {}
     for column, values in frame.items():
         vouched = _declarations(_key(column), authors)
-        meaning = vouched[0] if vouched else Column(column)
+        meaning = vouched[0] if vouched else _by_name_alone(column, frame.columns)
         if own and own.column == column:
             meaning = replace(meaning, label=own.label, ramp=own.ramp)
         elif own and vouched:
@@ -70,6 +70,20 @@ def choose_columns(
     verdicts |= {column: _MODELLED_ON_IT for column in revealing if column in verdicts}
     verdicts |= dict.fromkeys(named, (True, "named by you"))
     return [Choice(column, meaning, *verdicts[column]) for column, meaning in meanings.items()]
+
+
+def _by_name_alone(column: str, present: Collection[str]) -> Column:
+    """Return a stranger's column under its own name, with any marks that its layer bears out."""
+
+    def evidence(declared: Column) -> int:
+        marks = (declared.hatch_unless, declared.blank_unless, declared.outline, declared.rival)
+        return sum(mark[0] in present for mark in marks if mark)
+
+    declarations = _declarations(_key(column), TOOLS.values()) or [Column(column)]
+    likeliest = max(declarations, key=lambda declared: (evidence(declared), declared.answer))
+    if evidence(likeliest):
+        return replace(likeliest, label=column)
+    return Column(column, answer=likeliest.answer, doubt=likeliest.doubt)
 
 
 def _reveals_covariates(column: str) -> bool:

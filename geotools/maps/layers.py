@@ -13,6 +13,7 @@ from geotools.maps.generalise import in_cells, suitable_cell_size
 from geotools.maps.location_privacy import round_features
 from geotools.maps.stacks import unstacked
 from geotools.maps.themes import choose_themes
+from geotools.publish.classes import is_blank
 from geotools.publish.content import MapLayer, Style
 from geotools.publish.shapes import POINT, Paths, flatten
 from geotools.publish.wording import is_quantity, length_text, value_text
@@ -109,7 +110,12 @@ def _generalised(
 ) -> MapLayer:
     # Numbers that stand for classes are listed, as text is, and not averaged.
     coded = {style.column: object for style in points.styles if style.ramp == "categories"}
-    cells = in_cells(points.layer.astype(coded), size, _COUNT)
+    known = {
+        style.column: points.layer[style.column].mask(is_blank(points.layer, style))
+        for style in points.styles
+        if style.blank_unless
+    }
+    cells = in_cells(points.layer.assign(**known).astype(coded), size, _COUNT)
 
     def labelled(column: str, label: str) -> str:
         return f"{label}, mean in the cell" if is_quantity(cells[column]) else label

@@ -6,6 +6,7 @@ import shapely
 import geotools
 from geotools.maps.layers import publishable
 from geotools.publish.content import Style
+from tests.publish.reader import texts_of
 
 
 @pytest.fixture
@@ -43,6 +44,15 @@ def test_what_was_modelled_on_a_home_is_withheld_with_it(grid, distance):
     modelled[distance] = grid.centroid.distance(shapely.Point(203_123, 174_456))
     assert published(modelled) == ["forest"]
     assert published(modelled, fields="field") == ["field", "forest"]
+
+
+def test_a_count_where_nobody_went_is_no_zero_in_a_layer_cut_to_a_few_columns(cells):
+    def species(layer):
+        return texts_of(geotools.web_map(layer).outputs["output"])["species"].tolist()
+
+    layer = cells[:3][["visits", "geometry"]].assign(species=[0, 0, 4])
+    assert species(layer) == ["Not visited", "0", "4"]
+    assert species(layer.set_geometry(shapely.points([(4e6, 3e6)] * 3), crs=3035)) == ["2"]
 
 
 def test_a_run_s_own_word_withholds_a_column_whose_covariate_was_deleted(cells):

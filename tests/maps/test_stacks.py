@@ -40,9 +40,12 @@ def test_anybodys_long_layer_gets_a_picker(cells, column, parts):
         cells[["geometry"]].assign(n=np.arange(9) + 10 * number, **{column: part})
         for number, part in enumerate(parts)
     )
-    html = page(stacked)
+    # Names and years are known for what they are, even where a place lacks one.
+    complete = column == "month"
+    html = page(stacked if complete else stacked[:-1])
     assert data_of(html)["pickers"][column]["parts"] == list(map(str, parts))
-    assert numbers_of(html)["n"].tolist() == [*range(9), *range(10, 19)]
+    expected = [*range(9), *range(10, 18), 18 if complete else np.nan]
+    np.testing.assert_array_equal(numbers_of(html)["n"], expected)
 
 
 def test_a_stack_that_only_a_withheld_column_explains_says_so(cells):

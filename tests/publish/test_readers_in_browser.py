@@ -115,7 +115,7 @@ def test_no_sum_of_a_default_maps_columns_gives_the_distance_from_home(atlas):
 
 def test_an_unvisited_cell_is_found_by_its_code_and_has_no_count(visit, counted, species_map):
     page = visit(species_map)
-    legend = swatches(page)
+    legend, whole = swatches(page), page.text(".leaflet-control-scale-line")
     assert "0" not in legend
     assert legend["Not visited"] == colours.NOT_VISITED
     code = counted.query("visits == 0")["cell"].iloc[500]
@@ -125,6 +125,7 @@ def test_an_unvisited_cell_is_found_by_its_code_and_has_no_count(visit, counted,
     place = richest.centroid.to_crs(4326).iloc[0]
     ((_, values),) = find(page, f"{place.y:.4f}, {place.x:.4f}").popup()
     assert values["Species recorded"] == str(richest["species"].item())
+    assert page.click(".whole").text(".leaflet-control-scale-line") == whole
     assert "Nothing in this map matches" in find(page, "Timbuktu").text("#found")
 
 

@@ -15,6 +15,7 @@ from geotools.publish.content import (
     Style,
 )
 from geotools.publish.report import render_report
+from tests.example_runs import EXAMPLES
 from tests.publish.test_report import TOOL, summary
 
 
@@ -43,6 +44,17 @@ def test_the_page_is_in_order_fits_the_screen_and_shows_text_as_typed(visit, cel
     shrunk = page.evaluate("[...document.images].slice(1).map(i => i.width / i.naturalWidth)")
     assert len(shrunk) == 2 and 21 * min(shrunk) > 9
     assert bool(page.texts(".cue")) == (width == 360)
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.tool)
+def test_every_page_of_the_examples_fits_a_phone(visit, example_runs, example):
+    example_runs.run(example)
+    pages = [file for file in example_runs.outputs(example).values() if file.suffix == ".html"]
+    assert pages
+    for file in pages:
+        page = visit(file.read_text("utf-8"), width=390)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert max((cell["right"] for cell in page.boxes("td, th")), default=0) <= 390
 
 
 def test_a_table_is_sorted_and_a_gallery_searched(visit, cells, awkward):

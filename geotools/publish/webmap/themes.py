@@ -28,9 +28,14 @@ def themes_of(layers: Sequence[MapLayer], tables: Sequence[LongTable]) -> list[l
     for number, (entry, table) in enumerate(zip(layers, tables, strict=True)):
         for style in entry.styles:
             frame = table.columns(style_columns(style))
-            key = (style.column, style.ramp, style.breaks, is_quantity(frame[style.column]))
+            key = (
+                style.column,
+                style.ramp,
+                tuple(style.breaks or ()),
+                is_quantity(frame[style.column]),
+            )
             alike[key].append((number, style, frame))
-    themes: dict[tuple[int, Style], Any] = {}
+    themes: dict[tuple[int, int], Any] = {}
     colours_used = np.zeros(len(layers), int)
     for members in alike.values():
         classes, first = _shared_classes(members), members[0][0]
@@ -39,8 +44,8 @@ def themes_of(layers: Sequence[MapLayer], tables: Sequence[LongTable]) -> list[l
             colours_used[first] = max(colours_used[first], len(classes.categories))
         ends = np.cumsum([len(frame) for _, _, frame in members])
         for (number, style, _), codes in zip(members, np.split(classes.codes, ends), strict=False):
-            themes[number, style] = _theme(tables[number], style, replace(classes, codes=codes))
-    return [[themes[n, style] for style in entry.styles] for n, entry in enumerate(layers)]
+            themes[number, id(style)] = _theme(tables[number], style, replace(classes, codes=codes))
+    return [[themes[n, id(style)] for style in entry.styles] for n, entry in enumerate(layers)]
 
 
 def _shared_classes(members: Sequence[_Member]) -> Classes:

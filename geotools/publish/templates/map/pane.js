@@ -36,6 +36,10 @@ class Pane {
     this.bounds = L.latLngBounds(this.placeOf(min), this.placeOf(max));
     this.map = map;
     map.attributionControl.setPrefix("Leaflet");
+    const whole = button({ className: "whole", title: "Show the whole map", ariaLabel: "Show the whole map" }, "⌂");
+    whole.onclick = () => this.fit();
+    L.DomEvent.disableClickPropagation(whole);
+    map.zoomControl.getContainer().append(whole);
     L.control.scale({ imperial: false }).addTo(map);
     // This kind of overlay takes any element, and stretches it while a zoom is animated.
     this.overlay = L.svgOverlay(this.canvas, this.bounds).addTo(map);
@@ -59,7 +63,8 @@ class Pane {
 
   fit(bounds) {
     this.map.invalidateSize({ animate: false });
-    if (bounds) return this.map.fitBounds(bounds, { animate: false });
+    // An old link may be to a map of another area under the same name.
+    if (bounds?.intersects(this.bounds)) return this.map.fitBounds(bounds, { animate: false });
     const lone = this.bounds.getSouthWest().equals(this.bounds.getNorthEast());
     const maxZoom = lone ? CLOSE_ZOOM[this.data.plane.mercator] : undefined;
     const top = this.data.ranked.length ? 14 + 1.5 * BADGE_HEIGHT : 14;
