@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 import shapely
 
 from geotools.maps.columns import Choice, choose_columns
@@ -16,7 +15,7 @@ from geotools.maps.themes import choose_themes
 from geotools.publish.classes import is_blank
 from geotools.publish.content import MapLayer, Style
 from geotools.publish.shapes import POINT, Paths, flatten
-from geotools.publish.wording import is_quantity, length_text, value_text
+from geotools.publish.wording import is_quantity, length_text
 
 # No column of a file has this name, so it cannot clash.
 _COUNT = "points\tin the cell"
@@ -55,10 +54,10 @@ def publishable(
     shown = [choice for choice in choices if choice.published]
     themes = choose_themes(layer, shown, named, own_style)
     popup = {choice.column: choice.meaning.label for choice in shown}
-    layer = _without_lists(layer[[*popup, layer.active_geometry_name]])
+    layer = layer[[*popup, layer.active_geometry_name]]
     exact = MapLayer(layer, themes.styles, popup, name, in_full=named)
     if not hide_points:
-        entry, notes = unstacked(exact, own_style and own_style.time)
+        entry, notes = unstacked(exact, own_style.time if own_style else None)
         return Published([entry], choices, notes, themes.pair, themes.caution)
     opens_on_own = {*named, *(choice.column for choice in shown if choice.meaning.answer)}
     located = _one_row_a_point(layer, points)
@@ -91,14 +90,6 @@ def _are_odd_areas(layer: gpd.GeoDataFrame) -> bool:
     if "cell" in layer or not areas.any():
         return False
     return len(areas) == 1 or np.mean(np.isclose(areas, np.median(areas), 0.1, 0)) < 0.5
-
-
-def _without_lists(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """Return the layer with lists and objects, which GeoJSON and Parquet can hold, as text."""
-    nested = [name for name in layer if pd.api.types.infer_dtype(layer[name]).startswith("mixed")]
-    return layer.assign(
-        **{name: layer[name].map(value_text, na_action="ignore") for name in nested}
-    )
 
 
 def _one_row_a_point(layer: gpd.GeoDataFrame, points: Paths) -> gpd.GeoDataFrame:

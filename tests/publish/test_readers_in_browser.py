@@ -6,6 +6,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.ndimage import binary_opening
 from selenium.webdriver import Keys
 
 import geotools
@@ -207,7 +208,10 @@ def test_a_print_and_a_saved_picture_hold_the_whole_map(visit, counted, species_
     assert "Liverworts" in text and "Not visited" in text and "Save picture" not in text
     west, south, east, north = counted[counted["visits"] == 0].to_crs(3857).total_bounds
     for picture in (sheet, page.saved_picture()):
-        rows, columns = where(picture, colours.NOT_VISITED)
+        # The edges of letters are grey too, but no more than a pixel wide.
+        grey = np.zeros(picture.shape[:2], bool)
+        grey[where(picture, colours.NOT_VISITED)] = True
+        rows, columns = np.nonzero(binary_opening(grey, np.ones((3, 3))))
         # The legend's swatch lies above the map, past the widest gap.
         used = np.unique(rows)
         on_map = rows > used[np.diff(used).argmax()]

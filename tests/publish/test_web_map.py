@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from pyproj import Geod
 
 import geotools
-from benchmarks.web_map import cells as many_cells
 from geotools.core.errors import InputError
 from geotools.core.ground import LOCAL
 from geotools.maps.generalise import in_cells
@@ -91,7 +90,7 @@ def test_named_columns_are_shown_and_open_the_map(reports):
 def test_named_numbers_keep_their_digits_and_lists_become_text(cells):
     cells["tags"] = [["a", "b"]] * 8 + [None]
     fields = fields_of(page(cells.assign(depth=12.3456, cv=12.3456), fields="depth,tags"))
-    assert (fields["depth"], fields["cv"], fields["tags"]) == (["12.3456"], ["12.3"], ["a, b", "–"])
+    assert (fields["depth"], fields["cv"], fields["tags"]) == (["12.3456"], ["12.3"], ["a;b", "–"])
 
 
 @pytest.mark.parametrize("option", ["fields", "y_field"])
@@ -205,12 +204,6 @@ def test_layers_that_cannot_be_mapped_are_refused(cells):
         page([cells, cells.set_crs(LOCAL, allow_override=True)])
     with pytest.raises(InputError):
         page(cells.iloc[:0])
-
-
-def test_a_map_of_100_000_cells_is_under_10_megabytes():
-    layer = many_cells()
-    assert len(layer) == 100_000
-    assert len(page(layer).encode()) < 10e6
 
 
 @given(st.floats(-180, 180), st.floats(-85, 85), st.sampled_from([100, 1000, 50_000]))

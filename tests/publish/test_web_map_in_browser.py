@@ -13,13 +13,14 @@ from PIL import Image
 from selenium.webdriver import Keys
 
 import geotools
+from benchmarks.web_map import cells as many_cells
 from geotools.core.ground import LOCAL
 from geotools.publish import colours
 from geotools.publish.classes import classify
 from geotools.publish.content import MapLayer, Picker, Style, WebMap
 from geotools.publish.webmap import render_web_map
 from geotools.publish.webmap.page import BASE_MAPS
-from tests.publish.reader import where
+from tests.publish.reader import data_of, where
 
 VISITS = Style("visits", "Visits", "effort")
 RICHNESS = Style("richness", "Species per visit")
@@ -158,6 +159,18 @@ def test_a_single_point_is_drawn_and_printed(visit):
     assert colours_at(page, [spot(page, 0.5, 0.5)]) == expected_colours(point, VISITS)
     (sheet,), _ = page.printed()
     assert np.ptp(where(sheet, *expected_colours(point, VISITS))[0]) > 100
+
+
+@pytest.fixture(scope="module")
+def large_map():
+    return geotools.web_map(many_cells()).outputs["output"]
+
+
+def test_a_map_of_100_000_cells_is_under_10_megabytes_and_asks_for_nothing(visit, large_map):
+    assert data_of(large_map)["layers"][0]["count"] == 100_000
+    assert len(large_map.encode()) < 10e6
+    page = visit(large_map).click("#search input").press("1kmE4000N3000", Keys.ENTER)
+    assert page.popup()[0][1]["cell"] == "1kmE4000N3000"
 
 
 class TileServer(BaseHTTPRequestHandler):
