@@ -23,6 +23,7 @@ _ADDED = "The features, with the new columns."
         "gini_simpson": Column(
             "Land-cover diversity (Gini-Simpson)",
             "One minus the sum of the squared shares; 0 where there is one class.",
+            answer=1,
         ),
         "valid_share": Column(
             "Share of the window with data", "Below 1 over no-data pixels or off the raster."
@@ -163,7 +164,9 @@ class Distance(Outputs, Located, Prefixed):
     """
 
     features: Source = param.layer("Features", "The points, lines or polygons to measure from.")
-    to: Source = param.layer("Targets", "The points, lines or polygons to measure to.")
+    to: Source = param.layer(
+        "Targets", "The points, lines or polygons to measure to.", private=True
+    )
     name: str = param.text(
         "Name", "The new column: in metres, or in kilometres if the name ends in _km."
     )
@@ -171,6 +174,7 @@ class Distance(Outputs, Located, Prefixed):
         "Condition",
         "Use only the targets that meet this SQL condition, such as: kind = 'river'.",
         default=None,
+        private=True,
     )
     measure_from: str = param.choice(
         "Measure from",

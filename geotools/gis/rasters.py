@@ -3,9 +3,9 @@
 import logging
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ from geotools.core.parallel import placed
 from geotools.declare.common import Located
 from geotools.declare.param import Source
 from geotools.gis.pixel_grid import PixelGrid
+from geotools.gis.raster_fills import guessed_fills
 from geotools.gis.raster_sources import require_local
 from geotools.tables.fill_values import FILL_VALUES, LARGEST_VALUE
 from geotools.tables.geometry_text import parse_crs
@@ -47,6 +48,8 @@ class Raster:
     bands: dict[int, str]
     declared_nodata: float | None
     has_palette: bool
+    # Each band's fill values that the file does not declare, once they have been looked for.
+    _fills: dict[int, list[float]] = field(default_factory=dict, repr=False, compare=False)
 
     @contextmanager
     def kept_open(self, shared: bool) -> Iterator["Raster"]:
@@ -82,10 +85,19 @@ class Raster:
         )
 
     @contextmanager
-    def reading(self, band: int, nodata: tuple[float, ...] = ()) -> Iterator[Reader]:
-        """Give a function that reads a block, in its real units, with no-data pixels masked."""
+    def reading(
+        self, band: int, nodata: tuple[float, ...] = (), classes: Collection[int] = ()
+    ) -> Iterator[Reader]:
+        """Give a function that reads a block, in its real units, with no-data pixels masked.
+
+        No code among ``classes`` is taken for a fill value on the evidence of the other pixels.
+        """
         with _opened(self.source, self.name) as dataset:
-            yield partial(_read, dataset, band, nodata)
+            if band not in self._fills:
+                read = partial(_read_stored, dataset, band, nodata)
+                self._fills[band] = guessed_fills(read, dataset.width, dataset.height)
+            guessed = [value for value in self._fills[band] if value not in classes]
+            yield partial(_read, dataset, band, (*nodata, *guessed))
 
     def _bands_by_year(self, first_year: int | None) -> dict[int, int]:
         """Return each year's band, from the bands' names unless the first one's year is given."""
@@ -172,6 +184,16 @@ def _dataset(source: Any) -> AbstractContextManager[Any]:
 
 
 def _read(dataset: Any, band: int, nodata: tuple[float, ...], *block: int) -> np.ma.MaskedArray:
+    stored = _read_stored(dataset, band, nodata, *block)
+    scale, offset = dataset.scales[band - 1], dataset.offsets[band - 1]
+    if (scale, offset) == (1, 0):
+        return stored
+    return np.ma.MaskedArray(stored.data.astype(float) * scale + offset, stored.mask)
+
+
+def _read_stored(
+    dataset: Any, band: int, nodata: tuple[float, ...], *block: int
+) -> np.ma.MaskedArray:
     values = dataset.read(band, window=Window(*block))
     declared = dataset.nodatavals[band - 1]
     gaps = np.zeros(values.shape, dtype=bool)
@@ -184,7 +206,4 @@ def _read(dataset: Any, band: int, nodata: tuple[float, ...], *block: int) -> np
             gaps |= values == value
     if values.dtype.kind == "f":
         gaps |= ~(np.abs(values) < LARGEST_VALUE)
-    scale, offset = dataset.scales[band - 1], dataset.offsets[band - 1]
-    if (scale, offset) != (1, 0):
-        values = values.astype(float) * scale + offset
     return np.ma.MaskedArray(values, gaps)

@@ -111,8 +111,8 @@ def test_a_legend_table_can_name_a_fill_value(stripes, tmp_path):
 
 def test_values_outside_the_legend_are_kept_and_reported(stripes):
     result = geotools.landcover(layer(WHOLE), stripes, legend="nlcd")
-    assert shares(result)["lc_5"] == 0.25
-    assert "'0', '1', '5'" in check(result, "legend").message
+    assert shares(result)["lc_5"] == 0.333
+    assert "'1', '5'" in check(result, "legend").message
 
 
 def test_water_declared_as_no_data_is_reported(write_raster):

@@ -4,14 +4,18 @@ import numpy as np
 import shapely
 from pyproj import CRS
 
+from geotools.core.checks import Check
 from geotools.core.earth import Geometries
 from geotools.core.errors import InputError
 from geotools.core.ground import to_crs
 from geotools.declare.common import Located
 from geotools.declare.param import Source
 from geotools.gis.layers import read_layer
-from geotools.records.read.status import is_obscured
+from geotools.records.read.status import is_obscured, stated_uncertainty
 from geotools.tables.table import Table
+
+# Beyond the corners of a 10 km square, which is the coarsest unit that records are usually kept in.
+_VAGUE_METRES = 10_000
 
 
 def read_placed(source: Source, label: str, located: Located) -> Table:
@@ -32,8 +36,24 @@ def unplaced(geometries: Geometries) -> np.ndarray:
 
 
 def obscured(table: Table) -> np.ndarray:
-    """Tell which points iNaturalist moved by up to 31 km, so that a window would be elsewhere."""
-    return is_obscured(table) & (shapely.get_dimensions(shapes(table)) == 0)
+    """Tell which points were moved on purpose, or are so vague that they may lie anywhere near."""
+    return (is_obscured(table) | (stated_uncertainty(table) > _VAGUE_METRES)) & _are_points(table)
+
+
+def precision_checks(table: Table, metres: float, scale: str) -> list[Check]:
+    """Warn of the measured points that are less certain than the ``scale`` of what was measured."""
+    unsure = (stated_uncertainty(table) > metres) & _are_points(table) & ~obscured(table)
+    if not unsure.any():
+        return []
+    message = (
+        f"{unsure.sum():,} of {len(table):,} points are uncertain by more than {scale}, so their "
+        "values may be those of another place. Filter them by their uncertainty."
+    )
+    return [Check("position_precision", "warn", message)]
+
+
+def _are_points(table: Table) -> np.ndarray:
+    return shapely.get_dimensions(shapes(table)) == 0
 
 
 def points_or_polygons(table: Table) -> Geometries:

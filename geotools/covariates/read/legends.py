@@ -53,7 +53,7 @@ _NLCD = _numbered(
     42 Evergreen forest; 43 Mixed forest; 51 Dwarf scrub; 52 Shrub; 71 Grassland; 72 Sedge;
     73 Lichen; 74 Moss; 81 Pasture and hay; 82 Crops; 90 Woody wetland; 95 Herbaceous wetland"""
 )
-_CORINE_GAPS = (48, 49, 50, 255, 990, 995, 999)
+_CORINE_GAPS = (-128, 0, 48, 49, 50, 128, 255, 990, 995, 999)
 
 # A name stands for one legend, or for several numberings of it.
 NAMED = {
@@ -61,12 +61,12 @@ NAMED = {
     "umd6": [Legend(_WATER | _MODIS | _MIXED | {15: "Non-vegetated"}, (255,))],
     "igbp": [Legend(_IGBP | {17: "Water"}, (255,))],
     "igbp5": [Legend(_WATER | _IGBP, (254, 255))],
-    "worldcover": [Legend(_WORLDCOVER, (0,))],
+    "worldcover": [Legend(_WORLDCOVER, (0, 255))],
     "corine": [
         Legend(_CORINE, _CORINE_GAPS),
         Legend(dict(enumerate(_CORINE.values(), start=1)), _CORINE_GAPS),
     ],
-    "nlcd": [Legend(_NLCD)],
+    "nlcd": [Legend(_NLCD, (0, 250, 255))],
 }
 
 

@@ -18,6 +18,7 @@ from geotools.covariates.classes import Legend, class_columns, legend_checks, nu
 from geotools.covariates.read.features import (
     obscured,
     points_or_polygons,
+    precision_checks,
     read_placed,
     require_overlay,
     unplaced,
@@ -79,12 +80,14 @@ def run(options: Landcover) -> Result:
         for column, label in named.labels.items()
     }
     main = replace(named.main, column=options.prefix + named.main.column + next(iter(windows)))
+    across = min(2 * size for size in options.radius) if options.radius else min(options.window)
+    unsure = precision_checks(table, across, "the window's width")
     return Result(
         output,
         rows,
         partial(landcover_report, output, labels, main, raster.name, described),
         summary={"classes": labels, "window": described, "bands": np.unique(bands[bands > 0])},
-        checks=[_coverage_check(valid.min(axis=0), rows), *named.checks],
+        checks=[_coverage_check(valid.min(axis=0), rows), *named.checks, *unsure],
         notes=[f"The window is {described}.", *_notes(options, rows)],
         styles={"output": main},
     )
@@ -201,7 +204,11 @@ def _measure(
     values, valid_share = [], np.full(len(features), np.nan)
     for number in np.unique(bands[bands > 0]):
         rows = np.flatnonzero(bands == number)
-        band = partial(raster.reading, int(number), (*options.nodata, *legend.nodata))
+        nodata, classes = (
+            (*options.nodata, *legend.nodata),
+            [*legend.labels, *parse_merges(options.merge)],
+        )
+        band = partial(raster.reading, int(number), nodata, classes)
         found, valid = landcover.measure(features[rows], crs, window, raster.grid, band, statistic)
         if statistic is shares and valid.any():
             # A few small windows may see too few values to betray a continuous raster.

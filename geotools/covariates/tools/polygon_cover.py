@@ -16,6 +16,7 @@ from geotools.covariates.read.features import (
     obscured,
     points_or_polygons,
     polygons_only,
+    precision_checks,
     read_placed,
     require_overlay,
     unplaced,
@@ -51,12 +52,13 @@ def run(options: PolygonCover) -> Result:
     labels = {options.prefix + column: label for column, (label, _) in classes.items()}
     style = Style(options.prefix + options.name, f"Share covered by {cover.name}")
     counts = {"read": len(read), "used": int(np.sum(shapely.get_dimensions(polygons) == 2))}
+    unsure = precision_checks(table, options.window or np.inf, "the window's width")
     return Result(
         output,
         rows,
         partial(cover_report, output, labels, style, cover.name),
         summary={"classes": labels, "polygons": counts},
-        checks=[_overlap_check(shares[options.name], table, cover)],
+        checks=[_overlap_check(shares[options.name], table, cover), *unsure],
         notes=_notes(counts, cover, options),
         styles={"output": style},
     )

@@ -59,20 +59,27 @@ def cover_report(
     )
 
 
-def distance_report(table: gpd.GeoDataFrame, style: Style, targets: str, unit: str) -> Report:
+def distance_report(table: gpd.GeoDataFrame, style: Style, unit: str, private: bool) -> Report:
+    """It has no map, since the distances would draw rings round their target."""
     distances = table[style.column].dropna()
+    methods = (
+        "Distances were measured on the ground to the nearest part of any target, and are 0 "
+        "inside a target that is a polygon."
+    )
+    if private:
+        answer = (
+            f"The distance of {len(distances):,} features was measured. The figures are in the "
+            "output alone: the targets are a few small places, such as a home or a nest, and "
+            "the distances would give them away."
+        )
+        return Report([answer], methods=methods)
     decimals = 2 if unit == "km" else 0
     least, median, most = (f"{d:,.{decimals}f} {unit}" for d in distances.quantile([0, 0.5, 1]))
-    return Report(
-        [
-            f"The median distance of {len(distances):,} features is {median}. "
-            f"The distances run from {least} to {most}."
-        ],
-        [_histogram(distances, style)],
-        opening=[Maps("The distance to the nearest target.", table, [style])],
-        methods=f"Distances were measured on the ground to the nearest part of {targets}, and "
-        "are 0 inside its polygons.",
+    answer = (
+        f"The median distance of {len(distances):,} features is {median}. "
+        f"The distances run from {least} to {most}."
     )
+    return Report([answer], [_histogram(distances, style)], methods=methods)
 
 
 def _shares(table: gpd.GeoDataFrame, labels: Mapping[str, str]) -> Section:
