@@ -51,7 +51,7 @@ def write_table(file, detections):
 def write_viame(file, detections):
     for name, *columns in videos(detections):
         file.writelines(
-            f"{n},{name}.mp4,{f},100,200,180,260,{s},-1,taxon{t},{s},other,0.01\n"
+            f"{n},{name}.mp4,{f},10{n % BOXES_A_FRAME},200,180,260,{s},-1,taxon{t},{s},other,0.01\n"
             for n, (f, t, s) in enumerate(rows(*columns))
         )
 
@@ -60,8 +60,9 @@ def write_megadetector(file, detections):
     file.write('{"images": [')
     for number, (name, _, taxon, score) in enumerate(videos(detections)):
         boxes = [
-            f'{{"category":"1","conf":{s},"bbox":[0.1,0.2,0.3,0.4],"classifications":[["{t}",0.9]]}}'
-            for t, s in rows(taxon, score)
+            f'{{"category":"1","conf":{s},"bbox":[0.{n % BOXES_A_FRAME},0.2,0.3,0.4],'
+            f'"classifications":[["{t}",0.9]]}}'
+            for n, (t, s) in enumerate(rows(taxon, score))
         ]
         images = (
             f'{{"file":"{name}/{n}.jpg","detections":[{",".join(boxes[n : n + BOXES_A_FRAME])}]}}'

@@ -2509,13 +2509,16 @@ def video_simulate(
     video_field
         Video column. A table's column of videos, if it has an unusual name.
     frame_field
-        Frame column. A table's column of frames, if it has an unusual name.
+        Frame column. A table's column of frames, if it has an unusual name. Naming a column of
+        events or sequences takes the largest group of any event in place of MaxN.
     species_field
         Taxon column. A table's column of taxa, if it has an unusual name.
     count_field
-        Count column. A table's column of counts, if it has an unusual name.
+        Count column. A table's column of counts, if it has an unusual name; 'none' if each row
+        is one animal.
     score_field
-        Score column. A table's column of scores, if it has an unusual name.
+        Score column. A table's column of scores, if it has an unusual name; 'none' to use no
+        scores.
     overwrite
         Overwrite. Replace outputs that exist, once the new ones are whole.
     output
@@ -2635,13 +2638,16 @@ def video_advise(
     video_field
         Video column. A table's column of videos, if it has an unusual name.
     frame_field
-        Frame column. A table's column of frames, if it has an unusual name.
+        Frame column. A table's column of frames, if it has an unusual name. Naming a column of
+        events or sequences takes the largest group of any event in place of MaxN.
     species_field
         Taxon column. A table's column of taxa, if it has an unusual name.
     count_field
-        Count column. A table's column of counts, if it has an unusual name.
+        Count column. A table's column of counts, if it has an unusual name; 'none' if each row
+        is one animal.
     score_field
-        Score column. A table's column of scores, if it has an unusual name.
+        Score column. A table's column of scores, if it has an unusual name; 'none' to use no
+        scores.
     overwrite
         Overwrite. Replace outputs that exist, once the new ones are whole.
     output
@@ -2664,7 +2670,7 @@ def video_maxn(
     *,
     fps: float | None = None,
     thresholds: Input | None = None,
-    min_frames: int | None = 1,
+    min_frames: int | None = None,
     deployments: Input | None = None,
     zeros: bool = False,
     by_stage: bool = False,
@@ -2697,9 +2703,9 @@ def video_maxn(
     Parameters
     ----------
     detections
-        Detections. EventMeasure points, a Camtrap DP folder or zip, JSON from MegaDetector,
-        SpeciesNet, PytorchWildlife or COCO, VIAME CSV, a folder of YOLO labels, or a table of
-        video, frame and taxon.
+        Detections. EventMeasure points, a Camtrap DP folder or zip, an export of Wildlife
+        Insights or AddaxAI, JSON from MegaDetector, SpeciesNet, PytorchWildlife or COCO, VIAME
+        CSV, a folder of YOLO labels, or a table of video, frame and taxon.
     fps
         Frames to use a second. How many frames of each second to count; by default all.
     thresholds
@@ -2707,15 +2713,16 @@ def video_maxn(
         video-calibrate.
     min_frames
         Least frames. A taxon counts in a video only if it is in this many of the frames used.
-        Default: 1.
+        By default what the calibration in `thresholds` chose, scaled to those frames, or else
+        1.
     deployments
         Deployments. A row for each video, empty ones too, with any coordinates and covariates.
         A column successful_count marks failed videos with No.
     zeros
         Add zeros. Give every video a row for every taxon: 0 if unseen, no value if it failed.
     by_stage
-        Count each stage apart. Give a MaxN for each life stage of EventMeasure or Camtrap DP.
-        The metrics by video still pool the stages.
+        Count each stage apart. Give a MaxN for each life stage of EventMeasure, Camtrap DP or
+        Wildlife Insights. The metrics by video still pool the stages.
     threshold
         Least box confidence. Weaker boxes are left out. By default MegaDetector's own, 0.2 for
         other JSON files, which hold very weak boxes, and none for other formats.
@@ -2737,13 +2744,16 @@ def video_maxn(
     video_field
         Video column. A table's column of videos, if it has an unusual name.
     frame_field
-        Frame column. A table's column of frames, if it has an unusual name.
+        Frame column. A table's column of frames, if it has an unusual name. Naming a column of
+        events or sequences takes the largest group of any event in place of MaxN.
     species_field
         Taxon column. A table's column of taxa, if it has an unusual name.
     count_field
-        Count column. A table's column of counts, if it has an unusual name.
+        Count column. A table's column of counts, if it has an unusual name; 'none' if each row
+        is one animal.
     score_field
-        Score column. A table's column of scores, if it has an unusual name.
+        Score column. A table's column of scores, if it has an unusual name; 'none' to use no
+        scores.
     x_field
         X column. The column of longitudes or eastings, if it has an unusual name.
     y_field
@@ -2795,16 +2805,18 @@ def video_calibrate(
 ) -> Result:
     """Measure a model on labelled frames, and find each taxon's cut-off.
 
-    Gives recall, precision and accuracy, and the score under which a chosen share of wrong
-    labels falls. Cut-offs are judged on videos that were held out in turn. The output serves as
-    `thresholds` of video-maxn and `calibration` of video-advise.
+    Gives recall, precision and accuracy, the score under which a chosen share of wrong labels
+    falls, and the least number of frames that keeps false species out. These are judged on
+    videos that were held out in turn. The output serves as `thresholds` of video-maxn and
+    `calibration` of video-advise.
 
     Parameters
     ----------
     detections
-        Detections. The model's output, with scores: EventMeasure points, a Camtrap DP folder or
-        zip, JSON from MegaDetector, SpeciesNet, PytorchWildlife or COCO, VIAME CSV, a folder of
-        YOLO labels, or a table of video, frame and taxon.
+        Detections. The model's output for the whole of the labelled videos, with scores:
+        EventMeasure points, a Camtrap DP folder or zip, an export of Wildlife Insights or
+        AddaxAI, JSON from MegaDetector, SpeciesNet, PytorchWildlife or COCO, VIAME CSV, a
+        folder of YOLO labels, or a table of video, frame and taxon.
     truth
         Truth. Every animal in a sample of frames, in any of the same formats. In a table, a row
         without a taxon marks an empty frame.
@@ -2833,13 +2845,16 @@ def video_calibrate(
     video_field
         Video column. A table's column of videos, if it has an unusual name.
     frame_field
-        Frame column. A table's column of frames, if it has an unusual name.
+        Frame column. A table's column of frames, if it has an unusual name. Naming a column of
+        events or sequences takes the largest group of any event in place of MaxN.
     species_field
         Taxon column. A table's column of taxa, if it has an unusual name.
     count_field
-        Count column. A table's column of counts, if it has an unusual name.
+        Count column. A table's column of counts, if it has an unusual name; 'none' if each row
+        is one animal.
     score_field
-        Score column. A table's column of scores, if it has an unusual name.
+        Score column. A table's column of scores, if it has an unusual name; 'none' to use no
+        scores.
     overwrite
         Overwrite. Replace outputs that exist, once the new ones are whole.
     output
@@ -2855,8 +2870,9 @@ def video_calibrate(
     -------
     Result
         With .table, .summary, .checks, .plot() and .explore(). The table's own columns are
-        taxon, threshold, pooled, recall, precision, accuracy, discard, animals, found, boxes,
-        right, false, discarded, lost, loss_*, calibration_format.
+        taxon, threshold, count_threshold, pooled, recall, precision, accuracy, discard,
+        animals, found, boxes, right, false, discarded, lost, loss_*, min_frames, min_frames_at,
+        min_frames_growth, richness_ratio, richness_lower, richness_upper, calibration_format.
     """
 
 def web_map(

@@ -10,14 +10,18 @@ from numpy.typing import NDArray
 from geotools.core.checks import Check
 from geotools.core.errors import InputError, listing
 from geotools.core.rows import Rows
+from geotools.tables.text_values import name_key
+from geotools.video.keys import FRAME, among
+from geotools.video.lineages import Lineage
 
-# One frame: its sample, its file within a sample of several files, and its number in that file.
-FRAME = ["video", "clip", "frame"]
 CORNERS = ["left", "top", "right", "bottom"]
 # The frame number of a still image.
 STILL = -1
 # So many gaps between frames with a common divisor are no accident.
 _GAPS_FOR_STRIDE = 12
+_VIDEO_ENDINGS = (
+    ".asf", ".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm", ".wmv"
+)  # fmt: skip
 
 
 @dataclass
@@ -37,6 +41,8 @@ class Detections:
         between processed frames, which is 0 unless the input states it.
     unidentified
         The taxa that stand for an animal without saying which.
+    lineages
+        Of each other taxon that may be, or may have, a fall-back label.
     threshold
         The box confidence that the format calls for when the user gives none.
     lists_empty
@@ -44,7 +50,7 @@ class Detections:
     first_frame
         The number of a video's first frame.
     deployments
-        The table of ``video``, ``longitude`` and ``latitude`` that came with the input.
+        The table of each ``video`` and its position that came with the input.
     """
 
     boxes: pd.DataFrame
@@ -52,12 +58,58 @@ class Detections:
     videos: pd.DataFrame
     rows: Rows
     unidentified: set[str] = field(default_factory=set)
+    lineages: dict[str, Lineage] = field(default_factory=dict)
     threshold: float = 0.0
     lists_empty: bool = False
     first_frame: int = 0
     deployments: pd.DataFrame | None = None
     notes: list[str] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
+
+
+def is_video(file: str) -> bool:
+    return file.lower().endswith(_VIDEO_ENDINGS)
+
+
+def video_key(name: str) -> str:
+    """Return what two inputs' names for one video have in common.
+
+    >>> video_key("Reef/Dive1.MP4") == video_key("reef/dive1")
+    True
+    """
+    key = name_key(name.replace("\\", "/"))
+    return key.rpartition(".")[0] if is_video(key) else key
+
+
+def busy_frames(boxes: pd.DataFrame) -> pd.Series:
+    """Return how many frames of each video have a box."""
+    codes = boxes["video"].cat.codes.to_numpy()
+    order = np.lexsort([boxes["frame"], boxes["clip"], codes])
+    new = np.zeros(len(order), dtype=bool)
+    new[:1] = True
+    for key in codes, boxes["clip"].to_numpy(), boxes["frame"].to_numpy():
+        new[1:] |= np.diff(key[order]) != 0
+    videos = boxes["video"].cat.categories
+    return pd.Series(np.bincount(codes[order[new]], minlength=len(videos)), videos)
+
+
+def were_processed(found: Detections, frames: pd.DataFrame) -> NDArray[np.bool_]:
+    """Tell which frames, of videos named by their ``video_key``, the detector looked at.
+
+    Where its file does not list them, they are those in step with the frames that have boxes.
+    """
+    listed = pd.concat([found.boxes[FRAME], found.empty])
+    listed["video"] = listed["video"].map(video_key).astype("str")
+    frames = frames[FRAME].astype({"video": "str"})
+    is_listed = among(frames, listed, FRAME)
+    keys = found.boxes["video"].cat.categories.map(video_key)
+    stride = frames["video"].map(dict(zip(keys, _strides(found), strict=True))).fillna(1)
+    first = listed[listed["frame"] != STILL].groupby(["video", "clip"])["frame"].min()
+    start = first.reindex(pd.MultiIndex.from_frame(frames[["video", "clip"]])).to_numpy()
+    in_step = ~((frames["frame"] - start) % stride > 0)
+    stated = frames["video"].isin(found.videos.index[found.videos["stride"] > 0].map(video_key))
+    lists_all = stated | ((frames["frame"] == STILL) & found.lists_empty)
+    return is_listed | (in_step & ~lists_all).to_numpy()
 
 
 def too_weak(

@@ -2,7 +2,8 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import entr
+
+from geotools.core.diversity import shannon
 
 METRICS = ("abundance", "richness", "hill", "jaccard", "bray_curtis")
 
@@ -16,8 +17,7 @@ def hill(maxn: ArrayLike) -> NDArray[np.float64]:
     array([2., 0.])
     """
     counts = np.asarray(maxn)
-    shares = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1)
-    return np.exp(entr(shares).sum(axis=-1)) * counts.any(axis=-1)
+    return np.exp(shannon(counts)) * counts.any(axis=-1)
 
 
 def metrics(maxn: NDArray[np.integer], truth: NDArray[np.integer]) -> NDArray[np.float64]:

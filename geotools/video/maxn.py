@@ -1,9 +1,12 @@
 """MaxN, the most individuals of a taxon in one frame, and each video's metrics from it."""
 
-from collections.abc import Collection
-
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+
+from geotools.core.diversity import evenness_indices
+from geotools.core.rows import Rows
+from geotools.video.keys import PAIR, among
 
 
 def count_maxn(boxes: pd.DataFrame) -> pd.DataFrame:
@@ -27,6 +30,22 @@ def count_maxn(boxes: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values(["video", "taxon"], ignore_index=True)
 
 
+def frequent_pairs(
+    boxes: pd.DataFrame, needed: pd.Series, trust_people: bool, rows: Rows
+) -> pd.DataFrame:
+    """Return the MaxN of the taxa that have ``sure`` boxes in the frames that their video needs.
+
+    With ``trust_people``, one box that is ``by_person`` is enough.
+    """
+    pairs = count_maxn(boxes)
+    sure = pairs if boxes["sure"].all() else count_maxn(boxes[boxes["sure"]])
+    passed = among(pairs, sure[sure["frames"] >= needed[sure["video"]].to_numpy()], PAIR)
+    if trust_people:
+        passed = passed | among(pairs, boxes[boxes["by_person"]], PAIR)
+    rows.drop("taxon in too few frames", pairs["rows"][~passed].sum())
+    return pairs[passed].drop(columns=["frames", "rows"]).reset_index(drop=True)
+
+
 def count_by_stage(boxes: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
     """Return MaxN by ``stage`` for the ``pairs`` of video and taxon, each in its best frame."""
     stages = boxes["stage"].astype("str").str.upper().replace("", "UNKNOWN")
@@ -37,19 +56,20 @@ def count_by_stage(boxes: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def video_metrics(
-    pairs: pd.DataFrame, processed: pd.Series, unidentified: Collection[str]
+    pairs: pd.DataFrame, processed: pd.Series, distinct: NDArray[np.bool_]
 ) -> pd.DataFrame:
     """Return each video's ``abundance``, ``richness``, ``hill`` and ``outcome``.
 
-    Unidentified animals count towards abundance only. An empty video has 0 for each metric, and
-    one that was not processed has no value.
+    Pairs that are not ``distinct`` taxa count towards abundance only. An empty video has 0 for
+    each metric, and one that was not processed has no value.
     """
-    named = pairs[~pairs["taxon"].isin(unidentified)]
-    shares = named["maxn"] / named.groupby("video")["maxn"].transform("sum")
+    named = pairs[distinct]
+    codes, videos = pd.factorize(named["video"])
+    _, shannon = evenness_indices(codes, named["maxn"].to_numpy(float), len(videos))
     columns = {
         "abundance": pairs.groupby("video")["maxn"].sum(),
         "richness": named.groupby("video").size(),
-        "hill": np.exp((-shares * np.log(shares)).groupby(named["video"]).sum()),
+        "hill": pd.Series(np.exp(shannon), videos),
     }
     table = pd.DataFrame(columns).reindex(processed.index).fillna(0)
     outcome = np.select([~processed, table["abundance"] == 0], ["failed", "empty"], "counted")

@@ -63,7 +63,6 @@ EXAMPLES = [
         {
             "detections": "sample_data/reef_detections.csv",
             "thresholds": "results/reef_calibration.csv",
-            "min_frames": "2",
             "deployments": "sample_data/reef_deployments.csv",
             "output": "results/reef_maxn.csv",
             "metrics": "results/reef_videos.gpkg",

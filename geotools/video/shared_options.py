@@ -48,7 +48,8 @@ class Detected:
     )
     frame_field: str | None = param.text(
         "Frame column",
-        "A table's column of frames, if it has an unusual name.",
+        "A table's column of frames, if it has an unusual name. Naming a column of events or "
+        "sequences takes the largest group of any event in place of MaxN.",
         default=None,
         advanced=True,
     )
@@ -60,13 +61,13 @@ class Detected:
     )
     count_field: str | None = param.text(
         "Count column",
-        "A table's column of counts, if it has an unusual name.",
+        "A table's column of counts, if it has an unusual name; 'none' if each row is one animal.",
         default=None,
         advanced=True,
     )
     score_field: str | None = param.text(
         "Score column",
-        "A table's column of scores, if it has an unusual name.",
+        "A table's column of scores, if it has an unusual name; 'none' to use no scores.",
         default=None,
         advanced=True,
     )

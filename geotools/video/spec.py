@@ -26,9 +26,9 @@ FORMATS = (
 )
 PAPER_RATES = (0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99)
 _ANY_FORMAT = (
-    "EventMeasure points, a Camtrap DP folder or zip, JSON from MegaDetector, SpeciesNet, "
-    "PytorchWildlife or COCO, VIAME CSV, a folder of YOLO labels, or a table of video, frame and "
-    "taxon."
+    "EventMeasure points, a Camtrap DP folder or zip, an export of Wildlife Insights or AddaxAI, "
+    "JSON from MegaDetector, SpeciesNet, PytorchWildlife or COCO, VIAME CSV, a folder of YOLO "
+    "labels, or a table of video, frame and taxon."
 )
 _FPS = Column("Frames processed a second")
 _DISCARD = Column("Discard level", "The share of wrong labels that post-processing removes.")
@@ -169,7 +169,8 @@ class VideoAdvise(Simulated, Detected, Outputs):
         "taxon": Column("Taxon", ramp="categories"),
         "stage": Column("Life stage", "Only with --by-stage.", ramp="categories"),
         "maxn": Column("MaxN", "The most individuals of the taxon in one frame."),
-        **{name: _METRICS[name] for name in ("richness", "abundance", "hill")},
+        "richness": Column("Taxa seen", answer=5),
+        **{name: _METRICS[name] for name in ("abundance", "hill")},
         "outcome": Column("Outcome", "One of counted, empty and failed.", ramp="categories"),
     },
     citations=(FLEURE,),
@@ -195,10 +196,11 @@ class VideoMaxn(Detected, Located, Prefixed, Outputs):
         default=None,
         headings=("taxon", "threshold"),
     )
-    min_frames: int = param.integer(
+    min_frames: int | None = param.integer(
         "Least frames",
-        "A taxon counts in a video only if it is in this many of the frames used.",
-        default=1,
+        "A taxon counts in a video only if it is in this many of the frames used. By default what "
+        "the calibration in --thresholds chose, scaled to those frames, or else 1.",
+        default=None,
         minimum=1,
     )
     deployments: Source | None = param.table(
@@ -212,8 +214,8 @@ class VideoMaxn(Detected, Located, Prefixed, Outputs):
     )
     by_stage: bool = param.flag(
         "Count each stage apart",
-        "Give a MaxN for each life stage of EventMeasure or Camtrap DP. The metrics by video still "
-        "pool the stages.",
+        "Give a MaxN for each life stage of EventMeasure, Camtrap DP or Wildlife Insights. The "
+        "metrics by video still pool the stages.",
     )
     format: str = param.choice(
         "Format",
@@ -234,7 +236,10 @@ class VideoMaxn(Detected, Located, Prefixed, Outputs):
     "video",
     columns={
         "taxon": Column("Taxon", ramp="categories"),
-        "threshold": Column("Score cut-off", "Labels that score lower are discarded."),
+        "threshold": Column(
+            "Score cut-off", "Labels that score lower do not show the taxon is there."
+        ),
+        "count_threshold": Column("Cut-off for counting", "For a taxon that is shown to be there."),
         "pooled": Column("Pooled cut-off", "Whether it comes from the mistakes of all labels."),
         **_RATES,
         "discard": _DISCARD,
@@ -246,6 +251,12 @@ class VideoMaxn(Detected, Located, Prefixed, Outputs):
         "discarded": Column("Share of wrong labels discarded", "On held-out videos."),
         "lost": Column("Share of right labels lost", "On held-out videos."),
         "loss_*": Column("Share of right labels lost at this discard level, in per cent"),
+        "min_frames": Column("Least frames", "That a taxon must be in, to count in a video."),
+        "min_frames_at": Column("Frames with a box, in a video for which that number holds"),
+        "min_frames_growth": Column("The power of those frames with which that number grows"),
+        "richness_ratio": Column("Counted over true richness", "On held-out videos."),
+        "richness_lower": Column("Counted over true richness: lower 95% limit"),
+        "richness_upper": Column("Counted over true richness: upper 95% limit"),
         "calibration_format": Column("Version of this table's layout"),
     },
     citations=(FLEURE,),
@@ -253,13 +264,16 @@ class VideoMaxn(Detected, Located, Prefixed, Outputs):
 class VideoCalibrate(Detected, Outputs):
     """Measure a model on labelled frames, and find each taxon's cut-off.
 
-    Gives recall, precision and accuracy, and the score under which a chosen share of wrong labels
-    falls. Cut-offs are judged on videos that were held out in turn. The output serves as
-    --thresholds of video-maxn and --calibration of video-advise.
+    Gives recall, precision and accuracy, the score under which a chosen share of wrong labels
+    falls, and the least number of frames that keeps false species out. These are judged on videos
+    that were held out in turn. The output serves as --thresholds of video-maxn and --calibration
+    of video-advise.
     """
 
     detections: tuple[Source, ...] = param.file(
-        "Detections", f"The model's output, with scores: {_ANY_FORMAT}", many=True
+        "Detections",
+        f"The model's output for the whole of the labelled videos, with scores: {_ANY_FORMAT}",
+        many=True,
     )
     truth: tuple[Source, ...] = param.file(
         "Truth",

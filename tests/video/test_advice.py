@@ -46,4 +46,14 @@ def test_a_measured_loss_of_right_labels_changes_the_advice():
     )
     assert result.table["discard"].tolist() == [0.95, 0.99]
     with pytest.raises(geotools.InputError, match="not in calibration format 1"):
-        geotools.video_advise(calibration=calibration.assign(calibration_format=2))
+        geotools.video_advise(calibration=calibration.assign(calibration_format=3))
+
+
+def test_only_the_advice_names_a_best_setting_and_each_says_why():
+    rates = {"recall": 0.9, "precision": 0.9, "accuracy": 0.9}
+    simulated = geotools.video_simulate(**rates, **FEW).report().answer
+    advised = geotools.video_advise(**rates, **FEW).report().answer
+    assert all("95% interval" in answer[0] for answer in (simulated, advised))
+    assert "use video-advise. Its choice can differ" in simulated[1]
+    assert "video-simulate may favour another" in advised[1]
+    assert "cannot tell" in geotools.video_advise(**rates, fps=1, videos=1).report().answer[0]

@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 import tempfile
@@ -10,10 +11,10 @@ from hypothesis import strategies as st
 
 import geotools
 from geotools.video import spec as specs
-from geotools.video.read import json_stream
-from geotools.video.read.json_stream import stream_json
+from geotools.video.read import json_entries
 
 BBOX = [0.1, 0.1, 0.2, 0.2]
+PLACES = itertools.count(0, 1e-6)
 LION = "id;mammalia;carnivora;felidae;panthera;leo;lion"
 POINTS = "OpCode\tFilename\tFrame\tPeriod\tFamily\tGenus\tSpecies\tNumber\tStage\n"
 OBSERVATIONS = (
@@ -34,7 +35,8 @@ def counts(detections, **options):
 
 
 def box(category="1", conf=0.9, **more):
-    return {"category": category, "conf": conf, "bbox": BBOX, **more}
+    """Each box lies elsewhere, since equal ones are one animal."""
+    return {"category": category, "conf": conf, "bbox": [next(PLACES), *BBOX[1:]], **more}
 
 
 def test_eventmeasure_matches_checkem(data):
@@ -141,12 +143,13 @@ def test_megadetector_tells_empty_from_failed(tmp_path):
         ["c.mp4"],
     )
     assert set(result.rows.dropped.values()) == {1}
-    assert (result.rows.read, len(result.rows.dropped), result.checks) == (11, 4, [])
+    assert (result.rows.read, len(result.rows.dropped)) == (11, 4)
+    assert [check.name for check in result.checks] == ["uncalibrated"]
 
 
 def test_megadetector_with_one_frame_a_category_is_a_lower_bound(tmp_path):
     images = [{"file": "a.avi", "detections": [box(frame_number=7), box("2", frame_number=9)]}]
-    (check,) = geotools.video_maxn(saved(tmp_path / "md.json", {"images": images})).checks
+    _, check = geotools.video_maxn(saved(tmp_path / "md.json", {"images": images})).checks
     assert "lower bound" in check.message
 
 
@@ -225,7 +228,8 @@ def test_speciesnet_uses_the_final_label_of_either_layout(tmp_path):
 @pytest.mark.parametrize("classes", [[1, 1], [1, 0, 1]])
 def test_pytorch_wildlife_gives_its_classes_to_the_boxes_that_were_classified(tmp_path, classes):
     def image(name, kinds, classes):
-        boxes = {"bbox": [[1, 1, 9, 9]] * len(kinds), "det_confidence": [0.9] * len(kinds)}
+        places = [[at, 1, 9, 9] for at in range(len(kinds))]
+        boxes = {"bbox": places, "det_confidence": [0.9] * len(kinds)}
         labels = {"clf_category": classes, "clf_confidence": [0.8] * len(classes)}
         return {"img_id": name, "det_category": kinds, **boxes, **labels}
 
@@ -262,7 +266,7 @@ def test_pytorch_wildlife_s_timelapse_export_gives_each_animal_its_own_class(tmp
 
 
 def test_megadetector_s_runners_up_are_not_dealt_to_other_boxes(tmp_path):
-    boxes = [box(classifications=[["7", 0.8], ["8", 0.1]])] * 2
+    boxes = [box(classifications=[["7", 0.8], ["8", 0.1]]) for _ in range(2)]
     images = [{"file": "a/1.jpg", "detections": boxes}]
     content = {"images": images, "classification_categories": {"7": "deer", "8": "elk"}}
     assert counts(saved(tmp_path / "md.json", content)) == {("a", "deer"): 2}
@@ -281,7 +285,7 @@ VIAME = """# 1: Detection or Track-id,2: Video or Image Identifier,3: Unique Fra
 # metadata,fps: 5,"exported_by: ""dive\"""
 1,00:00:00.0,0,1,1,9,9,0.9,-1,pollock,0.1,séa bass,0.8,(atr) size 3
 2,,0,1,1,9,9,0.9,0,séa bass,0.7
-1,00:00:00.2,1,1,1,9,9,0.9,-1,pollock,0.9,(kp) head 1 2
+4,00:00:00.2,1,1,1,9,9,0.9,-1,pollock,0.9,(kp) head 1 2
 3,00:00:01.0,5,1,1,9,9,0.9,-1
 """
 
@@ -312,8 +316,11 @@ def test_a_folder_of_viame_files_has_a_video_for_each(tmp_path):
     ("tails", "maxn"), [((" 0.9", " 0.3"), 1), ((" 1", " 2"), 2), ((" 0.9 1", " 0.3 2"), 1)]
 )
 def test_yolo_tells_confidences_from_track_ids(tmp_path, tails, maxn):
-    saved(tmp_path / "labels/my_dive_1.txt", "".join(f"1 .5 .5 .1 .1{tail}\n" for tail in tails))
-    saved(tmp_path / "labels/my_dive_10.txt", f"0 .5 .5 .1 .1{tails[0]}\n")
+    saved(
+        tmp_path / "labels/my_dive_1.txt",
+        "".join(f"1 .{n} .5 .1 .1{t}\n" for n, t in enumerate(tails)),
+    )
+    saved(tmp_path / "labels/my_dive_10.txt", f"0 .5 .5 .1 .1{tails[0]}0\n")
     names = saved(tmp_path / "data.yaml", "names:\n  0: goby\n  1: no\n")
     options = {"classes": names, "threshold": 0.5}
     assert counts(tmp_path / "labels", **options) == {
@@ -377,27 +384,38 @@ def test_endless_nesting_is_refused(tmp_path):
 
 
 JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=80),
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**62), 2**62)
+    | st.floats(-1e9, 1e9)
+    | st.text(max_size=80),
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(), inner, max_size=4),
     max_leaves=12,
 )
 
 
-@given(st.dictionaries(st.text(), JSON), st.integers(8, 60), st.sampled_from([None, 1]))
-def test_streamed_json_equals_loaded_json_wherever_chunks_end(content, size, indent):
+@given(st.lists(JSON, max_size=4), JSON, st.integers(8, 60), st.sampled_from([None, 1]))
+def test_streamed_json_equals_loaded_json_wherever_chunks_end(images, info, size, indent):
+    content = {"images": images, "info": info, "brackets": '\\"[' * 200}
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_stream, "CHUNK_BYTES", size)
+        patch.setattr(json_entries, "_CHUNK_BYTES", size)
         written = json.dumps(content, indent=indent, ensure_ascii=False)
-        streamed = list(stream_json(saved(Path(folder) / "a.json", written, "utf-8-sig")))
-    lists = {key: value if isinstance(value, list) else [value] for key, value in content.items()}
-    assert streamed == [(key, entry) for key, entries in lists.items() for entry in entries]
+        path = saved(Path(folder) / "a.json", written, "utf-8-sig")
+        assert list(json_entries.entries(path, "images")) == images
+        header = json_entries.outer_values(path, ["images"])
+    assert header == content | {"images": []}
+
+
+def test_the_nan_that_python_writes_is_a_missing_value(tmp_path):
+    images = [{"file": "a/1.jpg", "detections": [box()], "temperature": float("nan")}]
+    assert counts(saved(tmp_path / "md.json", {"images": images})) == {("a", "animal"): 1}
 
 
 def written_as(format_name, animals, folder):
     """Write animals, given as frame and class of the video "dive", and return the options."""
     names = ["goby", "wrasse"]
     if format_name == "viame":
-        rows = (f"{n},,{f},1,1,2,2,1,0,{names[c]},0.9\n" for n, (f, c) in enumerate(animals))
+        rows = (f"{n},,{f},1,1,2,{n + 2},1,0,{names[c]},0.9\n" for n, (f, c) in enumerate(animals))
         return {"detections": saved(folder / "dive.csv", "".join(rows))}
     if format_name == "eventmeasure":
         rows = (f"dive\ta\t{f}\t1\t{names[c]}\tx\ty\t1\tAD\n" for f, c in animals)
@@ -408,15 +426,20 @@ def written_as(format_name, animals, folder):
     frames = {frame: [c for f, c in animals if f == frame] for frame, _ in animals}
     if format_name == "yolo":
         for frame, classes in frames.items():
-            saved(folder / f"dive_{frame + 1}.txt", "".join(f"{c} 0.5 0.5 1 1\n" for c in classes))
+            saved(
+                folder / f"dive_{frame + 1}.txt",
+                "".join(f"{c} 0.{n:02} 0.5 1 1\n" for n, c in enumerate(classes)),
+            )
         return {"detections": saved(folder / "classes.txt", "goby\nwrasse\n").parent}
     if format_name == "megadetector":
         boxes = [box(str(c), frame_number=f) for f, c in animals]
         content = {"images": [{"file": "dive", "detections": boxes}]}
         content["detection_categories"] = dict(enumerate(names))
     elif format_name == "speciesnet":
-        final = [box(processed_classification={"class": name, "score": 1}) for name in names]
-        boxes = {f"dive/{f}.jpg": [final[c] for c in classes] for f, classes in frames.items()}
+        final = [{"processed_classification": {"class": name, "score": 1}} for name in names]
+        boxes = {
+            f"dive/{f}.jpg": [box(**final[c]) for c in classes] for f, classes in frames.items()
+        }
         content = {"predictions": [{"filepath": f, "detections": b} for f, b in boxes.items()]}
     elif format_name == "pytorch-wildlife":
         images = [

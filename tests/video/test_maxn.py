@@ -73,7 +73,7 @@ def test_deployments_under_other_names_give_no_false_zeros():
         geotools.video_maxn(BOXES, deployments=DEPLOYMENTS.replace("007", "7"))
     result = geotools.video_maxn(BOXES, deployments=DEPLOYMENTS[:1])
     assert result.outputs["metrics"].geometry.isna().tolist() == [False, True]
-    assert result.checks[0].name == "videos_not_deployed"
+    assert result.checks[-1].name == "videos_not_deployed"
 
 
 def test_a_box_at_the_threshold_counts():
@@ -208,7 +208,11 @@ def test_a_bad_table_gets_a_plain_message(table, message):
 def test_weak_boxes_and_missing_scores_are_flagged():
     weak = geotools.video_maxn(BOXES.assign(score=0.01))
     unscored = geotools.video_maxn(BOXES.drop(columns="score"), threshold=0.5)
-    assert [check.name for check in weak.checks + unscored.checks] == ["weak_boxes", "no_scores"]
+    assert [check.name for check in weak.checks + unscored.checks] == [
+        "uncalibrated",
+        "weak_boxes",
+        "no_scores",
+    ]
 
 
 @given(

@@ -8,18 +8,18 @@ from typing import Any
 
 from geotools.core.errors import InputError
 from geotools.video.detections import STILL
-from geotools.video.read.collector import NO_CORNERS, Collector
+from geotools.video.read.collector import Collector
+from geotools.video.read.exports import USUAL_THRESHOLD
 from geotools.video.read.fields import (
     MOST_IN_A_ROW,
-    USUAL_THRESHOLD,
     corners_of,
     frame_number,
     sample_of,
     score,
     understood,
 )
-from geotools.video.read.json_stream import stream_json
-from geotools.video.read.speciesnet import taxon_of
+from geotools.video.read.json_entries import BARE, entries, is_bare, outer_values
+from geotools.video.spec import VideoCalibrate
 
 
 @dataclass
@@ -33,7 +33,7 @@ class _Names:
 
 def read_coco(path: Path, collector: Collector) -> None:
     """Add a bare list of results, or the annotations of a file that has its own names."""
-    bare = next(stream_json(path), ("", None))[0] == ""
+    bare = is_bare(path)
     companion = collector.options.classes if bare else path
     if not isinstance(companion, Path):
         raise InputError(
@@ -41,7 +41,7 @@ def read_coco(path: Path, collector: Collector) -> None:
             "Give their annotation file with --classes."
         )
     names = _read_names(companion, collector)
-    boxes = (value for key, value in stream_json(path) if key in ("", "annotations"))
+    boxes = entries(path, BARE if bare else "annotations")
     used = _add_boxes(path.name, boxes, names, collector)
     for image in names.frames.keys() - used:
         collector.add(*names.frames[image], None)
@@ -49,19 +49,22 @@ def read_coco(path: Path, collector: Collector) -> None:
 
 
 def _read_names(path: Path, collector: Collector) -> _Names:
-    names, videos, images = _Names(path.name), {}, []
+    names = _Names(path.name)
+    header = outer_values(path, ["annotations"])
     with understood(path.name, "a COCO annotation file"):
-        for key, entry in stream_json(path):
-            if key == "categories":
-                names.categories[entry["id"]] = str(entry["name"])
-            elif key == "videos":
-                videos[entry["id"]] = str(entry.get("name") or entry["file_name"])
-            elif key == "images":
-                images.append(entry)
+        names.categories = {kind["id"]: str(kind["name"]) for kind in header.get("categories", ())}
+        videos = {
+            video["id"]: str(video.get("name") or video["file_name"])
+            for video in header.get("videos") or ()
+        }
+        images = header.get("images", ())
+        by_location = _goes_by_location(images, collector)
         for image in images:
             if "video_id" in image and "frame_id" in image:
                 video = videos.get(image["video_id"], str(image["video_id"]))
                 clip, frame = "", frame_number(image["frame_id"])
+            elif by_location and image.get("location") is not None:
+                video, clip, frame = str(image["location"]), str(image["id"]), STILL
             else:
                 video, clip = sample_of(image["file_name"], False, collector.options.sample)
                 frame = STILL
@@ -69,6 +72,24 @@ def _read_names(path: Path, collector: Collector) -> _Names:
     if not names.frames:
         raise InputError(f"{path.name} lists no images. Give the COCO annotation file.")
     return names
+
+
+def _goes_by_location(images: Iterable[Any], collector: Collector) -> bool:
+    """Tell whether COCO Camera Traps' locations group the images otherwise than their folders.
+
+    A calibration keeps to the folders, since it pairs images with a detector's by their paths.
+    """
+    if collector.options.sample != "auto" or isinstance(collector.options, VideoCalibrate):
+        return False
+    pairs = {
+        (sample_of(image["file_name"], False, "auto")[0], str(image["location"]))
+        for image in images
+        if image.get("location") is not None
+    }
+    differ = any(len(set(names)) < len(pairs) for names in zip(*pairs, strict=True))
+    if differ:
+        collector.notes.append("Each location is one video. For folders, give --sample folder.")
+    return differ
 
 
 def _count(annotation: dict[str, Any]) -> int:
@@ -90,10 +111,7 @@ def _add_boxes(file: str, boxes: Iterable[Any], names: _Names, collector: Collec
                     f"{category}. Give the annotation file that these boxes belong to."
                 )
             confidence = score(box["score"]) if "score" in box else math.nan
-            corners = corners_of(box["bbox"]) if collector.corners and "bbox" in box else NO_CORNERS
-            taxon = taxon_of(names.categories[category])
-            collector.add(
-                *names.frames[image], taxon, confidence, corners=corners, count=_count(box)
-            )
+            frame, label = names.frames[image], names.categories[category]
+            collector.add(*frame, label, confidence, corners=corners_of(box), count=_count(box))
             used.add(image)
     return used

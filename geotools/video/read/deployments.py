@@ -9,9 +9,9 @@ from geotools.declare.param import Source
 from geotools.tables.geometry_text import LATITUDES, LONGITUDES
 from geotools.tables.reading import read_table
 from geotools.tables.table import Table
-from geotools.video.detections import Detections
-from geotools.video.read.fields import require_filled, video_key
-from geotools.video.read.plain import VIDEOS
+from geotools.video.detections import Detections, video_key
+from geotools.video.read.fields import require_filled
+from geotools.video.read.table_roles import VIDEOS
 from geotools.video.spec import VideoMaxn
 
 _SUCCESS = ("successful_count", "successful", "processed")

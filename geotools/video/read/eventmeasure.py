@@ -3,24 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from geotools.core.checks import Check
+from geotools.core.columns import note_roles
 from geotools.declare.param import Source
 from geotools.tables.reading import read_table
 from geotools.tables.table import Table
-from geotools.video.read.collector import UNIDENTIFIED, Collector
+from geotools.video.read.collector import Collector
 from geotools.video.read.fields import (
     MOST_FRAMES,
     MOST_IN_A_ROW,
     bounded,
+    hashed,
     optional_text,
     require_filled,
 )
+from geotools.video.read.labels import is_unidentified
 
 _RANKS = {"Family": "Unknown", "Genus": "Unknown", "Species": "spp"}
-
-
-def is_eventmeasure(header: Table) -> bool:
-    return all(header.find(column) for column in ("OpCode", "Family", "Genus"))
 
 
 def read_eventmeasure(source: Source, label: str, collector: Collector) -> None:
@@ -28,6 +26,7 @@ def read_eventmeasure(source: Source, label: str, collector: Collector) -> None:
     table = read_table(source, label)
     collector.skip_footer(table)
     opcode, file, frame, number = map(table.require, ("OpCode", "Filename", "Frame", "Number"))
+    note_roles(table.name, {"video": opcode, "file": file, "frame": frame, "count": number})
     video = table.text(opcode)
     require_filled(table, opcode, video.isna())
     video, outside = _samples(table, video, collector)
@@ -43,12 +42,18 @@ def read_eventmeasure(source: Source, label: str, collector: Collector) -> None:
     frames = bounded(table, frame, 0, MOST_FRAMES, whole=True)
     require_filled(table, frame, np.isnan(frames))
     taxon = ranks["Family"].str.cat(ranks[["Genus", "Species"]], sep=" ")
-    vague = ranks[["Family", "Genus"]].apply(lambda rank: rank.str.casefold().isin(UNIDENTIFIED))
-    collector.unidentified.update(taxon[vague.all(axis=1)])
-    clip = table.text(file).fillna("")
-    stage = optional_text(table, "Stage")
+    vague = ranks[["Family", "Genus"]].map(is_unidentified).all(axis=1).astype(bool)
+    # An annotator's "spp" is a fish that differs from the named ones, and no detector's doubt.
+    collector.exact_taxa = {*(collector.exact_taxa or ()), *taxon[vague]}
+    pixel = {name: optional_text(table, name) for name in ("ImageCol", "ImageRow")}
     collector.add_batch(
-        video[kept], taxon, clip=clip, frame=frames, count=counts[kept], stage=stage
+        video[kept],
+        taxon,
+        clip=table.text(file).fillna(""),
+        frame=frames,
+        count=counts[kept],
+        stage=optional_text(table, "Stage"),
+        shape=hashed(pd.DataFrame(pixel).replace("", None)),
     )
 
 
@@ -65,5 +70,5 @@ def _samples(table: Table, opcode: pd.Series, collector: Collector) -> tuple[pd.
             f"An OpCode of {table.name} has several periods, which were pooled as for a baited "
             "camera. If they are diver transects, give --sample period."
         )
-        collector.checks.append(Check("several_periods", "warn", message))
+        collector.warn("several_periods", message)
     return opcode, outside

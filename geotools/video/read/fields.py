@@ -1,7 +1,8 @@
 """The pieces that several formats share: scores, frame numbers, boxes and media files."""
 
 import csv
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,29 +12,22 @@ from numpy.typing import NDArray
 
 from geotools.core.errors import InputError
 from geotools.tables.table import Table
-from geotools.tables.text_values import name_key
 
-# Files that hold every box down to a confidence near 0 are cut here unless the user says otherwise.
-USUAL_THRESHOLD = 0.2
+BY_EVENT = (
+    "Counts are of events, so MaxN is the largest group of any event. Its animals may never have "
+    "been in one picture together."
+)
+UNPLACED = (
+    "Boxes of video files come without their frames, and may be one animal in many frames. They "
+    "were not added up, so MaxN there is a lower bound. Give the detector's own JSON file."
+)
 MOST_FRAMES = 10**15
 MOST_IN_A_ROW = 10**9
-_VIDEO_ENDINGS = (
-    ".asf", ".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm", ".wmv"
-)  # fmt: skip
+_IMAGE_ENDINGS = (".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
 
 
-def is_video(file: str) -> bool:
-    return file.lower().endswith(_VIDEO_ENDINGS)
-
-
-def video_key(name: str) -> str:
-    """Return what two inputs' names for one video have in common.
-
-    >>> video_key("Reef/Dive1.MP4") == video_key("reef/dive1")
-    True
-    """
-    key = name_key(name.replace("\\", "/"))
-    return key.rpartition(".")[0] if is_video(key) else key
+def is_image(file: str) -> bool:
+    return file.lower().endswith(_IMAGE_ENDINGS)
 
 
 def sample_of(file: str, moving: bool, sample: str) -> tuple[str, str]:
@@ -70,7 +64,7 @@ def understood(where: str | Callable[[], str], expected: str) -> Iterator[None]:
 def score(value: Any) -> float:
     number = float(value)
     if not 0 <= number <= 1:
-        raise ValueError(f"the score {value} is not between 0 and 1")
+        raise ValueError(f"the score {number:g} is not between 0 and 1")
     return number
 
 
@@ -81,9 +75,14 @@ def frame_number(value: Any) -> int:
     return int(number)
 
 
-def corners_of(box: Sequence[Any]) -> tuple[float, float, float, float]:
-    """Return left, top, right and bottom from left, top, width and height."""
-    left, top, width, height = map(float, box)
+def track_number(text: str) -> int:
+    """Return a track's id plus 1, or 0 for the -1 of a box that no tracker followed."""
+    return frame_number(max(float(text), -1) + 1)
+
+
+def corners_of(entry: Mapping[str, Any]) -> tuple[float, float, float, float]:
+    """Return left, top, right and bottom from any ``bbox`` of left, top, width and height."""
+    left, top, width, height = map(float, entry.get("bbox") or [math.nan] * 4)
     return left, top, left + width, top + height
 
 
@@ -106,6 +105,20 @@ def optional_text(table: Table, *names: str) -> pd.Series:
     """Return the first of these columns that a table has, with "" where it says nothing."""
     column = table.find(*names)
     return table.text(column).fillna("") if column else pd.Series("", table.frame.index, "str")
+
+
+def hashed(columns: pd.DataFrame) -> NDArray[np.int64]:
+    """Return a number for each row that is equal for equal rows, and 0 for a blank one."""
+    hashes = pd.util.hash_pandas_object(columns, index=False).to_numpy().view(np.int64)
+    return np.where(columns.notna().any(axis=1), hashes, 0)
+
+
+def events_only(name: str, column: str) -> InputError:
+    return InputError(
+        f"{name} has counts of events only. An event's count is not a count in one frame, so it "
+        "gives no MaxN. Export the observations of single pictures; or, to take the largest group "
+        f"of any event in its place, give --frame-field {column}."
+    )
 
 
 def require_filled(table: Table, column: str, blank: Any) -> None:

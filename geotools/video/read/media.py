@@ -4,10 +4,11 @@ from array import array
 
 import numpy as np
 
-from geotools.core.checks import Check
 from geotools.core.errors import InputError, listing
+from geotools.video.keys import without_folders
 from geotools.video.read.collector import Collector
-from geotools.video.read.fields import USUAL_THRESHOLD, sample_of
+from geotools.video.read.exports import USUAL_THRESHOLD
+from geotools.video.read.fields import sample_of
 
 
 class Media:
@@ -32,7 +33,12 @@ class Media:
             self._files.append(hash((video, clip)))
         return video, clip
 
-    def close(self) -> None:
+    def close(self, program: str) -> None:
+        if not (self._processed or self._failed):
+            raise InputError(
+                f"{self._name} lists no image or video in the way that {program} does. Check the "
+                "file, and any --format."
+            )
         files = np.sort(self._files)
         if repeats := np.count_nonzero(files[1:] == files[:-1]):
             raise InputError(
@@ -42,7 +48,7 @@ class Media:
         self._collector.failed |= self._failed - self._processed
         if partly := sorted(self._failed & self._processed):
             message = (
-                f"Some files of {listing(partly, 5)} were not processed, so MaxN there is a lower "
-                "bound. Run the detector on them again."
+                f"Some files of {listing(without_folders(partly).values(), 5)} were not processed, "
+                "so MaxN there is a lower bound. Run the detector on them again."
             )
-            self._collector.checks.append(Check("partly_failed", "warn", message))
+            self._collector.warn("partly_failed", message)

@@ -1,6 +1,7 @@
 """The tables that describe a community and a model: species, confusions and calibrations."""
 
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,18 +12,52 @@ from geotools.declare.param import Source
 from geotools.tables.headers import header_key
 from geotools.tables.reading import read_table
 from geotools.tables.table import Table
+from geotools.tables.taxon_names import bare_name
 from geotools.tables.text_values import name_key
-from geotools.video.calibration import LOSS_LEVELS, overall
+from geotools.video.calibration import LOSS_LEVELS, Calibration, overall
 from geotools.video.community import Group, species_of
+from geotools.video.intervals import Estimate
+from geotools.video.least_frames import LeastFrames
 from geotools.video.read.fields import bounded, require_filled
 
 FORMAT_COLUMN = "calibration_format"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_SPECIES = 2_000
 MOST_IN_A_SCHOOL = 10_000
 _NAMES = ("taxon", "species", "scientific_name", "group", "label", "name")
 _POOLS = ("pool", "species_in_pool")
 _TOTALS = {"all", "sum", "total"}
+# Format 2 added these, with one value for the whole model.
+_LEAST = ("min_frames", "min_frames_at", "min_frames_growth")
+_RICHNESS = ("richness_ratio", "richness_lower", "richness_upper")
+
+
+@dataclass(frozen=True)
+class Cutoffs:
+    """Score cut-offs by ``name_key``, and what else a calibration says about counting.
+
+    ``others`` serves any label that the calibration never met, and is None for a user's own table.
+    ``for_counting`` are the lower ones for a taxon that has passed its own in enough frames.
+    """
+
+    by_taxon: dict[str, float]
+    others: float | None = None
+    for_counting: "Cutoffs | None" = None
+    least: LeastFrames | None = None
+    richness: Estimate | None = None
+
+    def of(self, taxa: Iterable[str]) -> dict[str, float]:
+        """Return the cut-off of each taxon that has one."""
+        found = {taxon: self.by_taxon.get(name_key(taxon), self.others) for taxon in taxa}
+        return {taxon: cutoff for taxon, cutoff in found.items() if cutoff is not None}
+
+
+def calibration_table(calibration: Calibration) -> pd.DataFrame:
+    """Return the table that video-calibrate writes, and that is read back here."""
+    least = calibration.least
+    values = (least.frames, least.usual, least.growth, *calibration.richness.ratio, FORMAT_VERSION)
+    names = (*_LEAST, *_RICHNESS, FORMAT_COLUMN)
+    return calibration.table.assign(**dict(zip(names, values, strict=True)))
 
 
 def read_community(source: Source) -> list[Group]:
@@ -87,22 +122,37 @@ def read_confusion(
     return matrix.reindex(index=order, columns=order).fillna(0).to_numpy(), community
 
 
-def read_cutoffs(source: Source) -> dict[str, float]:
-    """Read each taxon's score cut-off, under its ``name_key``. A blank one is left out."""
+def read_cutoffs(source: Source) -> Cutoffs:
+    """Read each taxon's score cut-off. A blank one is left out."""
     table = read_table(source, "the cut-offs")
-    _check_version(table)
+    version = _version(table)
+    strict = _cutoffs(table, table.require("threshold", "cutoff"), bool(version))
+    if version < FORMAT_VERSION or not strict.by_taxon:
+        return strict
+    counting = _cutoffs(table, table.require("count_threshold"), calibrated=True)
+    frames = _filled(table, _LEAST[:1], 1, 10**9, whole=True).max()
+    usual, growth = _filled(table, _LEAST[1:2], 1, 10**12)[0], _filled(table, _LEAST[2:], 0, 1)[0]
+    richness = Estimate(*(bounded(table, table.require(name), 0, 10**9)[0] for name in _RICHNESS))
+    least = LeastFrames(int(frames), usual, growth)
+    return replace(strict, for_counting=counting, least=least, richness=richness)
+
+
+def _cutoffs(table: Table, column: str, calibrated: bool) -> Cutoffs:
     # A cut-off just above 1 discards even the mistakes that are scored 1.
-    values = bounded(table, table.require("threshold", "cutoff"), 0, 1.000001)
+    values = bounded(table, column, 0, 1.000001)
     pairs = zip(_unique_names(table), values, strict=True)
-    return {name_key(name): value for name, value in pairs if not np.isnan(value)}
+    by_taxon = {name_key(bare_name(name)): value for name, value in pairs if not np.isnan(value)}
+    if not (calibrated and by_taxon):
+        return Cutoffs(by_taxon)
+    pooled = table.flags(flags).fillna(False) if (flags := table.find("pooled")) else []
+    return Cutoffs(by_taxon, float(np.nanmedian(values[pooled] if any(pooled) else values)))
 
 
 def read_calibration(source: Source) -> dict[str, float]:
     """Read the output of video-calibrate as its overall rates, and its losses by column."""
     table = read_table(source, "the calibration")
-    if not table.find(FORMAT_COLUMN):
+    if not _version(table):
         raise InputError(f"{table.name} is not the --output of video-calibrate. Give that file.")
-    _check_version(table)
     counts = ("animals", "found", "boxes", "right", "false")
     columns = {name: _filled(table, (name,), 0, 10**12) for name in counts}
     for name in ("discard", "discarded", "lost", *LOSS_LEVELS):
@@ -113,13 +163,16 @@ def read_calibration(source: Source) -> dict[str, float]:
     return measured | {"discard": columns["discard"][0]}
 
 
-def _check_version(table: Table) -> None:
+def _version(table: Table) -> int:
+    """Return the format of a calibration, or 0 for any other table."""
     column = table.find(FORMAT_COLUMN)
-    if column and (table.numbers(column) != FORMAT_VERSION).any():
+    versions = set(table.numbers(column)) if column else set()
+    if len(versions) > 1 or not versions <= {1, FORMAT_VERSION}:
         raise InputError(
-            f"{table.name} is not in calibration format {FORMAT_VERSION}, which this version "
+            f"{table.name} is not in calibration format 1 or {FORMAT_VERSION}, which this version "
             "reads. Run video-calibrate again, or update geotools."
         )
+    return int(next(iter(versions), 0))
 
 
 def _unique_names(table: Table, column: str | None = None) -> list[str]:

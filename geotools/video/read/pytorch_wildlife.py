@@ -6,16 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from geotools.video.detections import STILL
-from geotools.video.read.collector import NO_CORNERS, NOT_AN_ANIMAL, Collector, is_no_animal
+from geotools.video.read.collector import NO_CORNERS, Collector
 from geotools.video.read.fields import score, understood
-from geotools.video.read.json_stream import stream_json
+from geotools.video.read.json_entries import entries, outer_values
+from geotools.video.read.labels import NOT_AN_ANIMAL, is_no_animal
 from geotools.video.read.media import Media
 
 Names = dict[str, str]
-
-
-def is_pytorch_wildlife(annotation: Any) -> bool:
-    return isinstance(annotation, dict) and "img_id" in annotation
 
 
 def read_pytorch_wildlife(path: Path, collector: Collector) -> None:
@@ -24,8 +21,7 @@ def read_pytorch_wildlife(path: Path, collector: Collector) -> None:
         names = _names(path)
         categories = names.get("det_categories") or names["categories"]
     media = Media(collector, path.name)
-    entries = (value for key, value in stream_json(path) if key == "annotations")
-    for number, entry in enumerate(entries, start=1):
+    for number, entry in enumerate(entries(path, "annotations"), start=1):
         with understood(f"{path.name}, image {number:,},", "a PytorchWildlife result"):
             name, clip = media.enter(entry["img_id"], moving=False)
             frame = collector.video(name), clip, STILL
@@ -34,17 +30,16 @@ def read_pytorch_wildlife(path: Path, collector: Collector) -> None:
                 collector.add(*frame, label, confidence, label_score, corners)
             if not boxes:
                 collector.add(*frame, None)
-    media.close()
+    media.close("PytorchWildlife")
 
 
 def _names(path: Path) -> dict[str, Names]:
-    """Return each set of names by number. They follow the images, as a mapping or as a list."""
-    found: dict[str, Names] = {}
-    for key, value in stream_json(path):
-        if key.endswith("categories") and value is not None:
-            names = found.setdefault(key, {})
-            names |= value if isinstance(value, dict) else {str(len(names)): value}
-    return found
+    """Return each set of names by number, whether it is a mapping or a list."""
+    return {
+        key: names if isinstance(names, dict) else {str(at): n for at, n in enumerate(names)}
+        for key, names in outer_values(path, ["annotations"]).items()
+        if key.endswith("categories") and names is not None
+    }
 
 
 def _name(names: Names, number: Any) -> str:

@@ -1,61 +1,62 @@
 """SpeciesNet's predictions, with one final label for each image or for each box."""
 
 import math
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from geotools.tables.taxon_names import is_person
 from geotools.video.detections import STILL
-from geotools.video.read.collector import NO_CORNERS, NOT_AN_ANIMAL, Collector
+from geotools.video.read.collector import Collector
+from geotools.video.read.exports import USUAL_THRESHOLD
 from geotools.video.read.fields import corners_of, score, understood
-from geotools.video.read.json_stream import stream_json
+from geotools.video.read.json_entries import BARE, entries, is_bare
+from geotools.video.read.labels import NOT_AN_ANIMAL, is_no_animal, taxon_of
 from geotools.video.read.media import Media
 
-_ANIMAL = "1"
+_ANIMAL, _PERSON, _VEHICLE = "1", "2", "3"
 
 
 def read_speciesnet(path: Path, collector: Collector) -> None:
     """Add the animal boxes under their final, geofenced label."""
     media = Media(collector, path.name)
-    entries = (value for key, value in stream_json(path) if key == "predictions")
-    for number, entry in enumerate(entries, start=1):
+    shared = 0
+    for number, entry in enumerate(entries(path, BARE if is_bare(path) else "predictions"), 1):
         with understood(f"{path.name}, prediction {number:,},", "a SpeciesNet result"):
-            _add_image(entry, collector, media)
-    media.close()
+            shared += _add_image(entry, collector, media)
+    media.close("SpeciesNet")
+    if shared:
+        collector.notes.append(
+            "SpeciesNet names only the strongest box of an image. In images with several "
+            f"animals ({shared:,}), the others were taken to be of the same taxon."
+        )
 
 
-@lru_cache(maxsize=10_000)
-def taxon_of(label: str) -> str:
-    """Return the finest scientific name in a label; a label of another kind is the name itself.
-
-    >>> taxon_of("id;mammalia;carnivora;ursidae;ursus;americanus;american black bear")
-    'Ursus americanus'
-    >>> taxon_of("id;mammalia;carnivora;ursidae;;;bear family"), taxon_of("id;;;;;;animal")
-    ('Ursidae', 'animal')
-    """
-    if label.count(";") != 6:
-        return label
-    _, *higher, genus, species, common = label.strip().split(";")
-    if genus == "no cv result":
-        return "unknown"
-    finest = next(filter(None, [f"{genus} {species}".strip(), *reversed(higher)]), "")
-    return finest.capitalize() or common
-
-
-def _add_image(entry: dict[str, Any], collector: Collector, media: Media) -> None:
+def _add_image(entry: dict[str, Any], collector: Collector, media: Media) -> bool:
+    """Add an image's boxes, and tell whether several animals took the one label that it has."""
     # Without a place the label is merely not geofenced.
     failed = bool(set(entry.get("failures") or ()) - {"GEOLOCATION"})
     name, clip = media.enter(entry["filepath"], moving=False, failed=failed)
     if failed:
-        return
-    video = collector.video(name)
-    if not entry["detections"]:
+        return False
+    video, boxes = collector.video(name), entry["detections"]
+    if not boxes:
         collector.add(video, clip, STILL, None)
-    for box in entry["detections"]:
-        final = box.get("processed_classification") or {}
-        label = final.get("class") or entry.get("prediction") or "animal"
-        given = final.get("score") if final else entry.get("prediction_score")
+    clear = [str(box["category"]) for box in boxes if score(box["conf"]) >= USUAL_THRESHOLD]
+    of_image = _label_of_image(entry, clear)
+    for box in boxes:
+        final = box.get("processed_classification")
+        label, given = (final.get("class") or "animal", final.get("score")) if final else of_image
         label_score = math.nan if given is None else score(given)
-        taxon = taxon_of(label) if str(box["category"]) == _ANIMAL else NOT_AN_ANIMAL
-        corners = corners_of(box["bbox"]) if collector.corners else NO_CORNERS
-        collector.add(video, clip, STILL, taxon, score(box["conf"]), label_score, corners)
+        taxon = label if str(box["category"]) == _ANIMAL else NOT_AN_ANIMAL
+        collector.add(video, clip, STILL, taxon, score(box["conf"]), label_score, corners_of(box))
+    named = taxon_of(of_image[0])
+    return clear.count(_ANIMAL) > 1 and named != "animal" and not is_no_animal(named)
+
+
+def _label_of_image(entry: dict[str, Any], categories: list[str]) -> tuple[str, Any]:
+    """A label that is about a person's or a vehicle's box says nothing of an animal beside it."""
+    label = entry.get("prediction") or "animal"
+    name = taxon_of(label)
+    if (is_person(name) or name == "vehicle") and {_PERSON, _VEHICLE} & set(categories):
+        return "animal", None
+    return label, entry.get("prediction_score")

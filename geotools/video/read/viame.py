@@ -5,8 +5,9 @@ import math
 import re
 from pathlib import Path
 
-from geotools.video.read.collector import NO_CORNERS, Collector
-from geotools.video.read.fields import frame_number, is_video, understood
+from geotools.video.detections import is_video
+from geotools.video.read.collector import Collector
+from geotools.video.read.fields import frame_number, track_number, understood
 from geotools.video.read.text import first_lines, text_lines
 
 _FIRST_PAIR = 9
@@ -28,7 +29,7 @@ def is_viame(lines: list[str]) -> bool:
 
 
 def read_viame(path: Path, collector: Collector) -> None:
-    """Add each row under its best-scoring species.
+    """Add each row under the best-scoring species of its track's last row, as DIVE does.
 
     The video is named after the file, unless the second column names a video file.
     """
@@ -37,6 +38,7 @@ def read_viame(path: Path, collector: Collector) -> None:
     rows = csv.reader(text_lines(path), delimiter=separator, skipinitialspace=True)
     videos: dict[str, int] = {}
     rate = 0.0
+    collector.last_label_wins = True
     stem = path.stem
     with understood(lambda: f"{path.name}, line {rows.line_num:,},", "a VIAME row"):
         for row in filter(any, rows):
@@ -50,9 +52,9 @@ def read_viame(path: Path, collector: Collector) -> None:
             if name not in videos:
                 videos[name] = collector.video(name)
             taxon, confidence = _best_pair(row)
-            corners = tuple(map(_number, row[3:7])) if collector.corners else NO_CORNERS
-            frame = frame_number(row[2])
-            collector.add(videos[name], "", frame, taxon, confidence, corners=corners)
+            corners = tuple(map(_number, row[3:7]))
+            frame, track = frame_number(row[2]), track_number(row[0])
+            collector.add(videos[name], "", frame, taxon, confidence, corners=corners, track=track)
     for name in videos or [stem]:
         collector.video(name)
         collector.frame_rates[name] = rate or math.nan

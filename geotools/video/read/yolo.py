@@ -11,8 +11,8 @@ from geotools.core.errors import InputError
 from geotools.core.progress import track
 from geotools.tables.decoding import read_text
 from geotools.video.detections import STILL
-from geotools.video.read.collector import NO_CORNERS, Collector
-from geotools.video.read.fields import frame_number, sample_of, score, understood
+from geotools.video.read.collector import Collector
+from geotools.video.read.fields import frame_number, sample_of, score, track_number, understood
 from geotools.video.read.text import text_lines
 
 CLASSES = "classes.txt"
@@ -52,14 +52,14 @@ def read_yolo(path: Path, collector: Collector) -> None:
                     raise InputError(f"{where} has class {index}, which --classes does not name.")
                 scored = len(fields) == 7 or (len(fields) == 6 and sixth_is_score)
                 confidence = score(fields[_BOX_FIELDS]) if scored else math.nan
-                corners = x - width / 2, y - height / 2, x + width / 2, y + height / 2
-                collector.add(
-                    *frame,
-                    names.get(index, str(index)),
-                    confidence,
+                label = names.get(index, str(index))
+                if len(fields) > 7:
                     # Outlines, poses and turned boxes have more fields, with other meanings.
-                    corners=corners if len(fields) <= 7 else NO_CORNERS,
-                )
+                    collector.add(*frame, label, shape=hash(tuple(map(float, fields))))
+                    continue
+                corners = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+                animal = track_number(fields[-1]) if len(fields) > _BOX_FIELDS + scored else 0
+                collector.add(*frame, label, confidence, corners=corners, track=animal)
 
 
 def _lines(file: Path) -> Iterator[tuple[str, list[str]]]:

@@ -12,6 +12,7 @@ from geotools.publish.content import Chart, Listing, Report, Section
 from geotools.publish.result import Result
 from geotools.video.advice import RATES, Advice, advise
 from geotools.video.calibration import loss_curve
+from geotools.video.intervals import around
 from geotools.video.pipelines import Grid, paper_loss
 from geotools.video.read.model_tables import read_calibration
 from geotools.video.simulation import Survey
@@ -39,7 +40,7 @@ def run(options: VideoAdvise) -> Result:
     measured = {} if options.calibration is None else read_calibration(options.calibration)
     rates = _rates(options, measured, scene.accuracy)
     discard = levels(options.discard)
-    if np.isfinite(measured.get("lost", np.nan)):
+    if is_measured := bool(np.isfinite(measured.get("lost", np.nan))):
         loss = loss_curve(measured, discard)
     else:
         loss = paper_loss(discard)
@@ -62,7 +63,7 @@ def run(options: VideoAdvise) -> Result:
         "improvements": advice.improvements,
         **scene.summary(),
     }
-    report = partial(advice_report, advice, rates, options.metric, scene.survey)
+    report = partial(advice_report, advice, rates, options.metric, scene.survey, is_measured)
     return Result(advice.ranking, scene.rows, report, summary, scene.checks, scene.notes)
 
 
@@ -83,13 +84,32 @@ def _rates(
     return rates
 
 
-def advice_report(advice: Advice, rates: dict[str, float], metric: str, survey: Survey) -> Report:
+def advice_report(
+    advice: Advice, rates: dict[str, float], metric: str, survey: Survey, is_measured: bool
+) -> Report:
     best, worthiest = advice.ranking.iloc[0], advice.improvements.iloc[0]
     measure = "the five metrics, on average" if metric == "all" else LABELS[metric]
+    error = around(best["error"], best["error_se"], survey.videos)
+    rivals = int((advice.ranking["error"][1:] <= error.upper).sum())
+    doubt = (
+        f" (95% interval: {error.lower:.1%} to {error.upper:.1%})."
+        + f" Other settings within that interval: {rivals}." * bool(rivals)
+        if error.is_known
+        else ". So few videos cannot tell how much of that is chance."
+    )
+    loss = (
+        "the right labels that your model lost in its calibration, where video-simulate takes the "
+        "paper's twentieth of the discard level"
+        if is_measured
+        else "the paper's loss of right labels"
+    )
     answer = [
         f"Process {best['fps']:g} frames a second ({best['frames']:,.0f} frames a video) and "
         f"discard {100 * best['discard']:g}% of the wrong labels. Expect an error of "
-        f"{best['error']:.1%} in {measure}."
+        f"{best['error']:.1%} in {measure}{doubt}",
+        f"Settings are ranked by that error, and allow for {loss}. A single metric in the output "
+        "of video-simulate may favour another. The simulation accepts a species from one frame; "
+        "the least number of frames from video-calibrate makes higher frame rates safe too.",
     ]
     if worthiest["gain"] > 0:
         answer.append(

@@ -8,17 +8,15 @@ import numpy as np
 import pandas as pd
 
 from geotools.core.checks import Check
-from geotools.core.errors import InputError, listing
 from geotools.publish import colours
 from geotools.publish.content import Block, Chart, Listing, Report, Section
 from geotools.publish.result import Result
-from geotools.tables.text_values import name_key
-from geotools.video.calibration import LOSS_LEVELS, calibrate, confusion_table, overall
-from geotools.video.detections import CORNERS, FRAME, Detections, too_weak
-from geotools.video.matching import individuals, match
+from geotools.video.calibration import LOSS_LEVELS, Calibration, calibrate, confusion_table, overall
+from geotools.video.intervals import FEWEST_VIDEOS
+from geotools.video.labelled import side_by_side
+from geotools.video.least_frames import RichnessError
 from geotools.video.pipelines import PAPER_LOSS
-from geotools.video.read.fields import video_key
-from geotools.video.read.model_tables import FORMAT_COLUMN, FORMAT_VERSION
+from geotools.video.read.model_tables import calibration_table
 from geotools.video.read.reading import read_detections
 from geotools.video.spec import VideoCalibrate
 
@@ -28,17 +26,8 @@ if TYPE_CHECKING:
 # Cut-offs that fall further short of their level on held-out videos do not carry over.
 _SHORTFALL = 0.05
 _COSTLY_LOSS = 0.5
-_HEADINGS = {
-    "taxon": "Taxon",
-    "animals": "Animals",
-    "recall": "Recall",
-    "precision": "Precision",
-    "accuracy": "Accuracy",
-    "threshold": "Cut-off",
-    "pooled": "Pooled",
-    "discarded": "Wrong labels discarded",
-    "lost": "Right labels lost",
-}
+# The error in richness, and the share of a video's species that are false, that can be borne.
+_TOLERANCE = 0.15
 _MISTAKES = 15
 
 
@@ -47,117 +36,55 @@ def run(options: VideoCalibrate) -> Result:
     found = read_detections(options.detections, "the detections", options, corners=corners)
     truth = read_detections(options.truth, "the true labels", options, corners=corners, second=True)
     found.notes += truth.notes
-    boxes, animals = _labelled_frames(found, truth, options)
-    boxes["truth"] = match(boxes, animals, _overlap(boxes, animals, found, options))
-    if boxes["truth"].isna().all():
-        raise InputError(
-            "No box matches a labelled animal. Check that both inputs number their frames alike "
-            "and give boxes in the same units, or compare counts alone with --overlap 0."
-        )
-    if not (boxes["truth"] == boxes["taxon"]).any():
-        given, true = (listing(table["taxon"].unique(), 4) for table in (boxes, animals))
-        raise InputError(
-            f"No label agrees with the truth: the detections have {given}, and the truth has "
-            f"{true}. Use the same names in both."
-        )
-    floor = found.threshold if boxes["label_score"].isna().all() else 0.0
-    table = calibrate(boxes, animals["taxon"], options.discard, floor)
-    table[FORMAT_COLUMN] = FORMAT_VERSION
-    measured = overall(table)
-    confusion = confusion_table(boxes)
+    sample = side_by_side(found, truth, options.labelled == "videos", options.overlap)
+    floor = found.threshold if sample.boxes["label_score"].isna().all() else 0.0
+    unidentified, lineages = (
+        found.unidentified | truth.unidentified,
+        truth.lineages | found.lineages,
+    )
+    calibration = calibrate(sample, options.discard, floor, unidentified, lineages)
+    measured = overall(calibration.table)
+    confusion = confusion_table(sample.boxes)
     summary = {
         **measured,
+        "intervals": {name: rate._asdict() for name, rate in calibration.rates.items()},
         "threshold": found.threshold,
-        "videos": boxes["video"].nunique(),
-        "animals": len(animals),
-        "boxes": len(boxes),
+        "counting_discard": calibration.counting,
+        "min_frames": calibration.least.frames,
+        "richness_ratio": calibration.richness.ratio._asdict(),
+        "videos": sample.boxes["video"].nunique(),
+        "animals": len(sample.animals),
+        "boxes": len(sample.boxes),
         "truth_rows": truth.rows.as_dict(),
     }
+    checks = [*_richness_checks(calibration.richness), _held_out_check(measured, options.discard)]
     return Result(
-        table,
+        calibration_table(calibration),
         found.rows,
-        partial(calibration_report, table, confusion, summary, options.discard),
+        partial(calibration_report, calibration, confusion, summary.copy(), options.discard),
         summary,
-        [*found.checks, _held_out_check(measured, options.discard)],
+        [*found.checks, *checks],
         found.notes,
         outputs={"confusion": confusion},
     )
 
 
-def _labelled_frames(
-    found: Detections, truth: Detections, options: VideoCalibrate
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the boxes and the animals of the labelled frames, a row for each individual."""
-    animals, empty, boxes = (_keyed(table) for table in (truth.boxes, truth.empty, found.boxes))
-    videos = _shared_videos(found, truth)
-    if options.labelled == "frames":
-        frames = pd.MultiIndex.from_frame(pd.concat([animals[FRAME], empty]))
-        labelled = boxes["video"].isin(videos).to_numpy(copy=True)
-        labelled[labelled] = pd.MultiIndex.from_frame(boxes.loc[labelled, FRAME]).isin(frames)
-        if empty.empty and (~labelled & boxes["video"].isin(videos)).any():
-            message = (
-                "The truth lists no empty frame, so false boxes in such frames go uncounted and "
-                "precision may be too high. List them, or give --labelled videos if all were seen."
-            )
-            found.checks.append(Check("no_empty_frames", "warn", message))
-    else:
-        labelled = boxes["video"].isin(videos).to_numpy()
-    faults = {
-        "frame not labelled": ~labelled,
-        "score under the threshold": too_weak(found.boxes, found.threshold, {}),
-        "no score": boxes["confidence"].isna().to_numpy(),
-    }
-    boxes = individuals(boxes[found.rows.keep(faults)])
-    animals = individuals(
-        animals[truth.rows.keep({"video failed": ~animals["video"].isin(videos)})]
+def _richness_checks(error: RichnessError) -> list[Check]:
+    """A detector that names no species has no richness to judge."""
+    if not error.true:
+        return []
+    if not error.ratio.is_known:
+        message = f"The error in richness cannot be told from fewer than {FEWEST_VIDEOS} videos."
+        return [Check("richness", "warn", f"{message} Label more.")]
+    message = (
+        f"On held-out videos richness is {error.ratio.text('.0%')} of the truth. A video gains "
+        f"{error.false:.1f} false species, and loses {error.lost:.1f} of its {error.true:.1f}."
     )
-    if boxes.empty or animals.empty:
-        raise InputError(
-            f"The labelled frames hold {len(animals):,} animals and {len(boxes):,} scored boxes "
-            f"(left out: {found.rows.reasons() or 'none'}). Calibration needs both."
-        )
-    boxes["score"] = boxes["label_score"].fillna(boxes["confidence"])
-    spelling = {name_key(taxon): taxon for taxon in boxes["taxon"].unique()}
-    animals["taxon"] = animals["taxon"].map(name_key).map(spelling).fillna(animals["taxon"])
-    images = pd.concat([boxes[FRAME], animals[FRAME]]).groupby(FRAME).ngroup().to_numpy()
-    boxes["image"], animals["image"] = np.split(images, [len(boxes)])
-    return boxes, animals
-
-
-def _keyed(table: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(video=table["video"].map(video_key))
-
-
-def _shared_videos(found: Detections, truth: Detections) -> set[str]:
-    """Return the labelled videos that the detector processed."""
-    processed = found.videos["processed"].rename(video_key)
-    labelled = set(map(video_key, truth.videos.index[truth.videos["processed"]]))
-    absent = sorted(labelled - set(processed.index))
-    if len(absent) == len(labelled):
-        raise InputError(
-            f"The detections ({listing(found.videos.index, 3)}) and the truth "
-            f"({listing(truth.videos.index, 3)}) have no video in common. Name them alike."
-        )
-    if absent:
-        fate = "were left out" if found.lists_empty else "count as missed, which lowers recall"
-        message = (
-            f"The detections lack {listing(absent, 5)}, whose animals {fate}. Check the names."
-        )
-        found.checks.append(Check("videos_not_detected", "warn", message))
-    return labelled - set(processed.index[~processed]) - set(absent if found.lists_empty else [])
-
-
-def _overlap(
-    boxes: pd.DataFrame, animals: pd.DataFrame, found: Detections, options: VideoCalibrate
-) -> float | None:
-    """Return the overlap that makes a match, or None if only counts can be compared."""
-    if all(table[CORNERS].notna().all(axis=None) for table in (boxes, animals)):
-        return options.overlap
-    found.notes.append(
-        "Counts were compared frame by frame, without boxes. A false box can then stand in for a "
-        "missed animal, so recall and precision are upper bounds."
-    )
-    return None
+    if max(abs(error.ratio.value - 1), error.false / error.true) > _TOLERANCE:
+        return [Check("richness", "warn", f"{message} Have a person check the rarer labels.")]
+    if error.ratio.upper - error.ratio.lower > 2 * _TOLERANCE:
+        return [Check("richness", "warn", f"{message} That is too uncertain: label more videos.")]
+    return [Check("richness", "pass", message)]
 
 
 def _held_out_check(measured: dict[str, float], discard: float) -> Check:
@@ -184,14 +111,18 @@ def _held_out_check(measured: dict[str, float], discard: float) -> Check:
 
 
 def calibration_report(
-    table: pd.DataFrame, confusion: pd.DataFrame, measured: dict[str, Any], discard: float
+    calibration: Calibration, confusion: pd.DataFrame, measured: dict[str, Any], discard: float
 ) -> Report:
+    table, frames = calibration.table, calibration.least.frames
+    recall, precision, accuracy = (rate.text(".1%") for rate in calibration.rates.values())
     answer = [
-        f"On {measured['animals']:,} labelled animals, the model has a recall of "
-        f"{measured['recall']:.3f}, a precision of {measured['precision']:.3f} and an accuracy of "
-        f"{measured['accuracy']:.3f}."
+        _richness_answer(calibration),
+        f"Of {measured['animals']:,} labelled animals, the model boxes {recall}: its recall. Of "
+        f"its boxes, {precision} hold an animal: its precision. Of those, {accuracy} get the right "
+        "name: its accuracy.",
     ]
-    opening: list[Block] = []
+    opening: list[Block] = [_cutoff_listing(table)]
+    costs = []
     if is_judged := not math.isnan(measured["discarded"]):
         answer.append(
             f"Cut-offs set to discard {100 * discard:g}% of the wrong labels discard "
@@ -199,23 +130,69 @@ def calibration_report(
             f"{measured['lost']:.1%} of the right ones."
         )
         caption = "What each discard level costs, on held-out videos."
-        opening.append(Chart(caption, partial(_draw_losses, measured), (7.0, 3.2)))
-    taxa = Listing(
-        "A pooled cut-off comes from the mistakes of all labels, since its own were too few.",
-        table[list(_HEADINGS)].rename(columns=_HEADINGS),
-    )
+        chart = Chart(caption, partial(_draw_losses, measured), (5.5, 3.0))
+        costs.append(Section("Discard levels", [chart]))
+    shares = 100 * table[["recall", "precision", "accuracy", "lost"]]
+    taxa = table[["taxon", "animals"]].join(shares.round()).rename(columns=str.capitalize)
     return Report(
         answer,
-        [Section("Taxa", [taxa]), Section("Confusions", [_commonest_mistakes(confusion)])],
+        [
+            *costs,
+            Section(
+                "Taxa",
+                [
+                    Listing(
+                        "Each taxon's rates, and the right labels under its cut-off, in per cent.",
+                        taxa,
+                    )
+                ],
+            ),
+            Section("Confusions", [_commonest_mistakes(confusion)]),
+        ],
         opening=opening,
         methods=(
             f"We compared {measured['boxes']:,} boxes with {measured['animals']:,} labelled "
             f"animals, and set score cut-offs to discard {100 * discard:g}% of the wrong labels; "
-            f"{table['pooled'].sum():,} of {len(table):,} taxa shared one pooled cut-off."
-            + " Cut-offs were judged by cross-validation over whole videos."
+            f"{table['pooled'].sum():,} of {len(table):,} taxa shared one pooled cut-off. The "
+            f"least number of frames for a taxon ({frames}) was that at which as many true species "
+            "were lost as false ones were kept. Such taxa were counted with cut-offs that discard "
+            f"{100 * calibration.counting:g}%, at which MaxN came nearest that of the labels."
+            + " Richness was judged by cross-validation over whole videos."
             * is_judged
         ),
     )
+
+
+def _richness_answer(calibration: Calibration) -> str:
+    error, frames = calibration.richness, calibration.least.frames
+    if not error.true:
+        return "We cannot tell how well this model counts species, since the labels name none."
+    rule = "the cut-offs below" + f" and at least {frames} frames for a taxon" * (frames > 1)
+    if not error.ratio.is_known:
+        return (
+            f"Count with {rule}. We cannot tell how near the truth that brings richness: that "
+            f"needs labels in {FEWEST_VIDEOS} videos or more."
+        )
+    return (
+        f"With {rule}, this model's richness is {error.ratio.value:.0%} of the true richness on "
+        f"held-out videos (95% interval: {error.ratio.lower:.0%} to {error.ratio.upper:.0%}). "
+        f"Uncorrected, it is {calibration.uncorrected:.0%}."
+    )
+
+
+def _cutoff_listing(table: pd.DataFrame) -> Listing:
+    """Three columns fit a phone. Cut-offs are text, since 0.999646 must not be rounded to 1."""
+    columns = {
+        "Taxon": table["taxon"],
+        "Cut-off": table["threshold"].map("{:.6f}".format) + np.where(table["pooled"], "*", ""),
+        "For counting": table["count_threshold"].map("{:.6f}".format),
+    }
+    caption = (
+        "A taxon is present if its labels reach the cut-off in enough frames. Its MaxN is then "
+        "taken from the labels that reach the one for counting."
+    )
+    pooled = " * From the mistakes of all labels, since the taxon's own were too few."
+    return Listing(caption + pooled * bool(table["pooled"].any()), pd.DataFrame(columns))
 
 
 def _commonest_mistakes(confusion: pd.DataFrame) -> Listing:

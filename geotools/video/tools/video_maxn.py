@@ -1,7 +1,7 @@
 """``video-maxn``: counts from a detector's output or a person's annotations."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -11,11 +11,15 @@ from geotools.publish import colours
 from geotools.publish.content import Block, Chart, Listing, Maps, Report, Section, Style
 from geotools.publish.result import Result
 from geotools.tables.text_values import name_key
-from geotools.video.detections import Detections, between_frames, too_weak
-from geotools.video.maxn import count_by_stage, count_maxn, video_metrics, with_zeros
+from geotools.video import intervals
+from geotools.video.detections import Detections, between_frames, busy_frames, too_weak
+from geotools.video.intervals import Estimate
+from geotools.video.keys import without_folders
+from geotools.video.lineages import are_fall_backs
+from geotools.video.maxn import count_by_stage, frequent_pairs, video_metrics, with_zeros
 from geotools.video.read.deployments import Deployments, read_deployments
-from geotools.video.read.fields import USUAL_THRESHOLD
-from geotools.video.read.model_tables import read_cutoffs
+from geotools.video.read.exports import USUAL_THRESHOLD
+from geotools.video.read.model_tables import Cutoffs, read_cutoffs
 from geotools.video.read.reading import read_detections
 from geotools.video.spec import VideoMaxn
 
@@ -23,6 +27,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _BARS = 20
+# The error that a calibration measured is not carried to videos with so many times its frames.
+_UNLIKE = 2
 
 
 def run(options: VideoMaxn) -> Result:
@@ -32,32 +38,46 @@ def run(options: VideoMaxn) -> Result:
     places = found.deployments if options.deployments is None else options.deployments
     deployments = None if places is None else read_deployments(places, found, options)
     processed = found.videos["processed"] if deployments is None else deployments.processed
+    cutoffs = Cutoffs({}) if options.thresholds is None else read_cutoffs(options.thresholds)
+    is_model = bool((found.boxes["confidence"] < 1).any() or (found.boxes["label_score"] < 1).any())
 
-    boxes = _boxes_that_count(found, processed, options)
-    pairs = count_maxn(boxes)
-    brief = pairs.pop("frames") < options.min_frames
-    found.rows.drop("taxon in too few frames", pairs.pop("rows")[brief].sum())
-    pairs = pairs[~brief].reset_index(drop=True)
-    by_video = video_metrics(pairs, processed, found.unidentified)
-    _explain(found, pairs, deployments)
+    boxes, busy = _boxes_that_count(found, processed, cutoffs, options)
+    needed = pd.Series(options.min_frames or 1, found.videos.index)
+    if cutoffs.least and busy is not None and options.min_frames is None:
+        needed = pd.Series(cutoffs.least.needed(busy), busy.index)
+    pairs = frequent_pairs(boxes, needed, options.min_frames is None, found.rows)
+    unidentified = pairs["taxon"].isin(found.unidentified).to_numpy()
+    fall_backs = are_fall_backs(pairs, found.lineages)
+    by_video = video_metrics(pairs, processed, ~(unidentified | fall_backs))
 
     table = count_by_stage(boxes, pairs) if options.by_stage else pairs
-    outcome = by_video.groupby("outcome")["video"].agg(list)
+    shown = by_video.assign(video=by_video["video"].map(without_folders(by_video["video"])))
+    outcome = shown.groupby("outcome")["video"].agg(list)
+    richness = intervals.mean(by_video["richness"].dropna())
     summary = {
         "threshold": found.threshold,
+        "min_frames": {"least": min(needed, default=1), "most": max(needed, default=1)},
+        "two_cutoffs": bool(boxes["sure"].sum() < len(boxes)),
         "videos": len(by_video),
         "empty_videos": outcome.get("empty", []),
         "failed_videos": outcome.get("failed", []),
         "taxa": pairs["taxon"].nunique(),
-        "unidentified": sorted(found.unidentified & set(pairs["taxon"])),
-        "metrics": by_video,
+        "unidentified": sorted(set(pairs["taxon"][unidentified])),
+        "fall_backs": sorted(set(pairs["taxon"][fall_backs])),
+        "mean_richness": richness._asdict(),
+        "metrics": shown,
     }
+    _explain(found, summary, deployments, options)
+    caution = _caution(cutoffs, options) if is_model else None
+    if caution:
+        found.checks.insert(0, Check("uncalibrated", "warn", caution))
+    verdict = _verdict(richness, cutoffs, busy, is_model, options)
     layer = by_video if deployments is None else _joined(by_video, deployments, options.prefix)
     style = Style(f"{options.prefix}richness", "Taxa seen")
     return Result(
         with_zeros(table, processed) if options.zeros else table,
         found.rows,
-        partial(maxn_report, pairs, by_video, layer, style, found.threshold, options),
+        partial(maxn_report, pairs, layer, style, summary.copy(), verdict, caution, options),
         summary,
         found.checks,
         found.notes,
@@ -66,36 +86,52 @@ def run(options: VideoMaxn) -> Result:
     )
 
 
-def _boxes_that_count(found: Detections, processed: pd.Series, options: VideoMaxn) -> pd.DataFrame:
+def _boxes_that_count(
+    found: Detections, processed: pd.Series, cutoffs: Cutoffs, options: VideoMaxn
+) -> tuple[pd.DataFrame, pd.Series | None]:
+    """Return the boxes, and for a calibration's least frames each video's frames with any box."""
     boxes = found.boxes
     if options.by_stage and boxes["stage"].isna().any():
-        raise InputError("--by-stage needs EventMeasure points or a Camtrap DP package.")
+        raise InputError("--by-stage needs EventMeasure, Camtrap DP or Wildlife Insights.")
     faults = {"video failed": boxes["video"].isin(processed.index[~processed]).to_numpy()}
     if options.fps is not None:
         faults["frame not sampled"] = between_frames(found, options.fps)
-    cutoffs = {} if options.thresholds is None else _cutoffs(found, options)
-    faults["score under the threshold"] = too_weak(boxes, found.threshold, cutoffs)
-    kept = found.rows.keep(faults)
+    busy = None
+    if cutoffs.least:
+        sampled = ~faults.get("frame not sampled", faults["video failed"])
+        busy = busy_frames(boxes[sampled & ~too_weak(boxes, found.threshold, {})])
+    taxa = boxes["taxon"].cat.categories
+    if options.thresholds is not None:
+        _check_taxa(found, cutoffs)
+    sure = counts = ~too_weak(boxes, found.threshold, cutoffs.of(taxa))
+    if cutoffs.for_counting:
+        counts = sure | ~too_weak(boxes, found.threshold, cutoffs.for_counting.of(taxa))
+    kept = found.rows.keep(faults | {"score under the threshold": ~counts})
     _check_scores(found, boxes["confidence"][kept], options)
-    return boxes.drop(columns=["confidence", "label_score"])[kept]
+    counted = boxes.drop(columns=["confidence", "label_score"])
+    return counted.assign(sure=sure, by_person=boxes["confidence"].isna())[kept], busy
 
 
-def _cutoffs(found: Detections, options: VideoMaxn) -> dict[str, float]:
-    given = read_cutoffs(options.thresholds)
+def _check_taxa(found: Detections, cutoffs: Cutoffs) -> None:
     taxa = found.boxes["taxon"].cat.categories
-    cutoffs = {taxon: given[name_key(taxon)] for taxon in taxa if name_key(taxon) in given}
-    if others := [taxon for taxon in taxa if taxon not in cutoffs]:
-        if not cutoffs:
-            raise InputError(
-                f"--thresholds names none of the detected taxa, which are {listing(others, 5)}. "
-                "Use the same names in both."
-            )
+    if not (others := [taxon for taxon in taxa if name_key(taxon) not in cutoffs.by_taxon]):
+        return
+    if len(others) == len(taxa):
+        raise InputError(
+            f"--thresholds names none of the detected taxa, which are {listing(others, 5)}. "
+            "Use the same names in both."
+        )
+    if cutoffs.others is not None:
+        found.notes.append(
+            f"The calibration never met {listing(others, 5)}, so they got its usual cut-off, "
+            f"{cutoffs.others:.6f}."
+        )
+    else:
         message = (
             f"--thresholds has no cut-off for {listing(others, 5)}, so only the threshold of "
             f"{found.threshold:g} applies to them. Add their rows."
         )
         found.checks.append(Check("taxa_without_cutoff", "warn", message))
-    return cutoffs
 
 
 def _check_scores(found: Detections, kept: pd.Series, options: VideoMaxn) -> None:
@@ -113,20 +149,78 @@ def _check_scores(found: Detections, kept: pd.Series, options: VideoMaxn) -> Non
         found.checks.append(Check("weak_boxes", "warn", message))
 
 
-def _explain(found: Detections, pairs: pd.DataFrame, deployments: Deployments | None) -> None:
-    if unidentified := sorted(found.unidentified & set(pairs["taxon"])):
-        found.notes.append(
-            f"Unidentified animals ({listing(unidentified, 5)}) count towards abundance, but not "
-            "towards richness or diversity."
+def _caution(cutoffs: Cutoffs, options: VideoMaxn) -> str | None:
+    if cutoffs.others is None:
+        return (
+            "These are a model's labels, and it has not been calibrated. One wrong box adds a "
+            "species to a video, so richness and abundance may be far too high. Label a sample of "
+            "frames, run video-calibrate, and give its output as --thresholds."
         )
-    if deployments is None and not found.lists_empty:
+    if cutoffs.least is None and options.min_frames is None:
+        return (
+            "This calibration is of format 1, which has no least number of frames. One wrong box "
+            "above its cut-off adds a species, so richness may be far too high. Run "
+            "video-calibrate again."
+        )
+    return None
+
+
+def _verdict(
+    richness: Estimate, cutoffs: Cutoffs, busy: pd.Series | None, is_model: bool, options: VideoMaxn
+) -> str:
+    """Return what can be said of the true richness."""
+    if not is_model:
+        return (
+            "The labels have no scores under 1, and were taken to be a person's. If a model made "
+            "them, we cannot tell how many are wrong."
+        )
+    error, least = cutoffs.richness, cutoffs.least
+    if error is None or least is None or busy is None or not error.is_known:
+        reason = f"that needs a calibration on {intervals.FEWEST_VIDEOS} videos or more"
+    elif options.min_frames is not None:
+        reason = "the calibration measured that for its own least number of frames"
+    elif not 1 / _UNLIKE <= busy[busy > 0].median() / least.usual <= _UNLIKE:
+        reason = "the calibration measured that at another frame rate or length of video"
+    else:
+        true = intervals.corrected(richness.value, error)
+        return (
+            f"Allowing for the error that the calibration measured, these videos truly hold "
+            f"{true.text('.1f')} on average."
+        )
+    return f"We cannot tell how far the model's mistakes put that from the truth: {reason}."
+
+
+def _explain(
+    found: Detections, summary: dict[str, Any], deployments: Deployments | None, options: VideoMaxn
+) -> None:
+    if options.min_frames is None and summary["min_frames"]["most"] > 1:
+        found.notes.append(
+            f"By the calibration, a taxon had to be in {_frames_text(summary)} of a video, "
+            "depending on how many of its frames have a box."
+        )
+    if summary["unidentified"]:
+        found.notes.append(
+            f"Unidentified animals ({listing(summary['unidentified'], 5)}) count towards "
+            "abundance, but not towards richness or diversity."
+        )
+    if summary["fall_backs"]:
+        found.notes.append(
+            f"Fall-back labels ({listing(summary['fall_backs'], 5)}) add nothing to the richness "
+            "or diversity of a video that holds a finer taxon which they may stand for."
+        )
+    if options.deployments is None and found.deployments is None and not found.lists_empty:
         found.notes.append(
             "This format may leave out videos in which nothing was found. List all videos in "
             "--deployments to give those a 0."
         )
     if deployments is not None and deployments.unlisted:
-        message = f"The deployments lack {listing(deployments.unlisted, 5)}. Add their rows."
+        unlisted = without_folders(deployments.unlisted).values()
+        message = f"The deployments lack {listing(unlisted, 5)}. Add their rows."
         found.checks.append(Check("videos_not_deployed", "warn", message))
+
+
+def _frames_text(summary: dict[str, Any]) -> str:
+    return " to ".join(dict.fromkeys(map(str, summary["min_frames"].values()))) + " frames"
 
 
 def _joined(by_video: pd.DataFrame, deployments: Deployments, prefix: str) -> pd.DataFrame:
@@ -137,23 +231,28 @@ def _joined(by_video: pd.DataFrame, deployments: Deployments, prefix: str) -> pd
 
 def maxn_report(
     pairs: pd.DataFrame,
-    by_video: pd.DataFrame,
     layer: pd.DataFrame,
     style: Style,
-    threshold: float,
+    summary: dict[str, Any],
+    verdict: str,
+    caution: str | None,
     options: VideoMaxn,
 ) -> Report:
-    outcomes = by_video["outcome"].value_counts()
+    by_video, richness = summary["metrics"], Estimate(**summary["mean_richness"])
+    spread = f" (95% interval for such videos: {richness.lower:.1f} to {richness.upper:.1f})"
+    counted = (
+        f"We counted {richness.value:.1f} taxa in the average video" + spread * richness.is_known
+    )
     answer = [
-        f"Videos: {len(by_video):,}, of which {outcomes.get('empty', 0):,} empty and "
-        f"{outcomes.get('failed', 0):,} failed. Taxa: {pairs['taxon'].nunique():,}, whose MaxN "
-        f"sum to {pairs['maxn'].sum():,}."
+        f"{counted}. {verdict}" if by_video["richness"].count() else "No video could be counted.",
+        f"Videos: {len(by_video):,}, of which {len(summary['empty_videos']):,} empty and "
+        f"{len(summary['failed_videos']):,} failed. Taxa: {summary['taxa']:,}, whose MaxN sum to "
+        f"{pairs['maxn'].sum():,}.",
     ]
     taxa = pairs.groupby("taxon")["maxn"].agg(["size", "sum", "max"])
     taxa = taxa.sort_values("sum", ascending=False, kind="stable").reset_index()
     opening: list[Block] = []
     if len(taxa):
-        answer.append(f"The median video has a richness of {by_video['richness'].median():g}.")
         shown = taxa.head(_BARS)
         size = 7.0, 1.0 + 0.22 * len(shown)
         opening.append(Chart("The most numerous taxa.", partial(_draw_taxa, shown), size))
@@ -169,20 +268,24 @@ def maxn_report(
             Section("Videos", [Listing("A failed video has no value.", videos)]),
             Section("Taxa", [Listing("Each taxon over all videos.", totals)]),
         ],
+        caution=caution,
         opening=opening,
-        methods=_methods(threshold, options),
+        methods=_methods(summary, options),
     )
 
 
-def _methods(threshold: float, options: VideoMaxn) -> str:
+def _methods(summary: dict[str, Any], options: VideoMaxn) -> str:
+    threshold, most = summary["threshold"], summary["min_frames"]["most"]
     sentences = {
         "MaxN was the largest number of individuals of a taxon in one frame of a video.": True,
         f"We used {options.fps or 0:g} frames a second.": options.fps,
         f"Boxes with a confidence under {threshold:g} were left out.": threshold,
         "Score cut-offs came from a table by taxon.": options.thresholds is not None,
-        f"A taxon had to appear in {options.min_frames} frames of a video.": options.min_frames > 1,
+        "A taxon that passed its cut-off was counted with a lower one.": summary["two_cutoffs"],
+        f"A taxon had to appear in {_frames_text(summary)} of a video.": most > 1,
         "Abundance is the sum of MaxN. Richness and Hill diversity (the exponential of Shannon "
-        "entropy) leave out unidentified animals.": True,
+        "entropy) leave out unidentified animals, and higher taxa beside a finer one that they "
+        "may stand for.": True,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
 

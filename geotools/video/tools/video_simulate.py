@@ -9,7 +9,8 @@ import pandas as pd
 from geotools.publish import colours
 from geotools.publish.content import Block, Chart, Listing, Report, Section
 from geotools.publish.result import Result
-from geotools.video.pipelines import SETTINGS, Grid, paper_loss
+from geotools.video.intervals import FEWEST_VIDEOS, around
+from geotools.video.pipelines import Grid, paper_loss
 from geotools.video.simulation import Survey, detectability, simulate
 from geotools.video.spec import PAPER_RATES, VideoSimulate
 from geotools.video.tools.simulation_inputs import levels, read_scene
@@ -57,15 +58,21 @@ def run(options: VideoSimulate) -> Result:
 def simulation_report(
     table: pd.DataFrame, truth: dict[str, float], visible: pd.DataFrame, survey: Survey
 ) -> Report:
-    best = table.loc[table["bray_curtis"].idxmax()]
+    abundance, richness, hill = (_span(table, name, survey.videos) for name in list(LABELS)[:3])
+    doubt = (
+        "In brackets are 95% intervals for the mean over videos."
+        if survey.videos >= FEWEST_VIDEOS
+        else "So few videos cannot tell how much of that is chance."
+    )
     answer = [
-        f"A video truly holds an abundance of {truth['abundance']:.4g}, {truth['richness']:.3g} "
-        f"species and a Hill diversity of {truth['hill']:.3g}.",
-        f"The pipelines report an abundance of {_span(table['abundance'])}, a "
-        f"richness of {_span(table['richness'])} and a diversity of {_span(table['hill'])}.",
-        "Closest to the true counts is "
-        + ", ".join(f"{name} {best[name]:.3g}" for name in SETTINGS)
-        + f", with a Bray-Curtis similarity of {best['bray_curtis']:.3f}.",
+        f"A video truly holds {truth['richness']:.3g} species, an abundance of "
+        f"{truth['abundance']:.4g} and a Hill diversity of {truth['hill']:.3g}. The pipelines "
+        f"report a richness of {richness}, an abundance of {abundance} and a diversity of {hill}. "
+        + doubt,
+        "To choose a frame rate and discard level, use video-advise. Its choice can differ from "
+        "the row that looks best here: it weighs all five metrics, repeats each setting to average "
+        "out chance, and can use the right labels that your model really loses. Here that loss is "
+        "the paper's, a twentieth of the discard level.",
     ]
     fps = table["fps"][np.log(table["fps"]).abs().idxmin()]
     least = table["discard"].min()
@@ -97,8 +104,10 @@ def community_section(survey: Survey) -> Section:
     return Section("Community", [Listing("Time present is a share of the video.", groups)])
 
 
-def _span(values: pd.Series) -> str:
-    return " to ".join(dict.fromkeys(f"{value:.1f}" for value in (values.min(), values.max())))
+def _span(table: pd.DataFrame, name: str, videos: int) -> str:
+    ends = table.loc[[table[name].idxmin(), table[name].idxmax()], [name, f"{name}_se"]]
+    texts = (around(mean, error, videos).text(".1f") for mean, error in ends.to_numpy())
+    return " to ".join(dict.fromkeys(texts))
 
 
 def _charts(table: pd.DataFrame, along: str, truth: dict[str, float], at: str) -> list[Block]:
