@@ -92,7 +92,7 @@ class Likelihood:
     """The log likelihood at some coefficients."""
 
     def __init__(self, surveys: Surveys, detected: NDArray[np.bool_], coefficients: Array) -> None:
-        self.surveys, self.coefficients, self._detected = surveys, coefficients, detected
+        self.surveys, self.coefficients, self.detected = surveys, coefficients, detected
         beta, gamma = surveys.parts
         self._sd = float(np.exp(coefficients[-1] / 2)) if len(coefficients) > gamma.stop else None
         self._log_odds = surveys.occupancy @ coefficients[beta]
@@ -122,9 +122,22 @@ class Likelihood:
         return AtNodes(nodes, value, weight / mass, np.divide(odds, total, out=odds), present)
 
     @cached_property
+    def detection_chance(self) -> Array:
+        """Each visit's p."""
+        return expit(self._detection)
+
+    @cached_property
+    def presence(self) -> Array:
+        """Each season's chance of presence, given all visits to its site."""
+        presence = np.zeros(len(self._found))
+        for batch, at in zip(self.surveys.batches, self.batches, strict=True):
+            presence[batch.seasons] = at.mean(at.present)
+        return presence
+
+    @cached_property
     def history_gradient(self) -> sparse.csr_array:
         """For each season, the gradient in γ of its visits' log chance given presence."""
-        residual = self._detected - expit(self._detection)
+        residual = self.detected - self.detection_chance
         return self.surveys.visits_of @ _scaled(self.surveys.detection, residual)
 
     def scores(self, batch: Batch, at: AtNodes) -> list[tuple[slice, Array, Array]]:
@@ -145,10 +158,9 @@ class Likelihood:
 
     def derivatives(self) -> tuple[Array, Array]:
         """Return the gradient, and minus the Hessian."""
-        size, present = len(self.coefficients), np.zeros(len(self._found))
+        size, present = len(self.coefficients), self.presence
         gradient, curvature = np.zeros(size), np.zeros((size, size))
         for batch, at in zip(self.surveys.batches, self.batches, strict=True):
-            present[batch.seasons] = at.mean(at.present)
             doubt = present[batch.seasons] - at.mean(at.present**2)
             own = {(0, 0): doubt - at.mean(at.prior * (1 - at.prior)), (1, 0): doubt, (1, 1): doubt}
             scores, diagonal = self.scores(batch, at), np.arange(doubt.shape[1])
@@ -162,7 +174,7 @@ class Likelihood:
                         between_seasons[:, diagonal, diagonal] += own[row, column]
                     product = (between_seasons @ other_columns).reshape(len(flat), -1)
                     curvature[place, other_place] -= flat.T @ product
-        chance, detection = expit(self._detection), self.surveys.detection
+        chance, detection = self.detection_chance, self.surveys.detection
         information = present[self.surveys.season] * chance * (1 - chance)
         gamma = self.surveys.parts[1]
         curvature[gamma, gamma] += (detection.T @ _scaled(detection, information)).toarray()

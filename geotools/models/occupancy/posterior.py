@@ -139,6 +139,17 @@ class Posterior:
     log_likelihood: float
 
     @property
+    def variances(self) -> list[dict[str, tuple[float, float]]]:
+        """For occupancy and for detection: each variance, and the standard error of its log."""
+        found: list[dict[str, tuple[float, float]]] = [{}, {}]
+        estimates = zip(np.exp(self.log_variances), self.log_variance_errors, strict=True)
+        for (part, hyper), estimate in zip(self.model.random, estimates, strict=True):
+            found[part.start > self.model.fixed[1][0].start][hyper.name] = estimate
+        if sites := self.model.site_variance:
+            found[0][sites.name] = np.exp(self.parameters[-1]), np.sqrt(self.covariance[-1, -1])
+        return found
+
+    @property
     def coefficient_covariance(self) -> Array:
         jacobian = self.model.coefficients(self.parameters)[1]
         return jacobian @ self.covariance @ jacobian.T
