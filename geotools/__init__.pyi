@@ -1496,6 +1496,7 @@ def import_ebird(
     max_party_size: int | None = None,
     keep_incomplete: bool = False,
     download: Literal['auto', 'all-species', 'some-species'] | None = 'auto',
+    area_where: Text | None = None,
     x_field: Text | None = None,
     y_field: Text | None = None,
     crs: str | int | CRS | None = None,
@@ -1554,6 +1555,9 @@ def import_ebird(
         Species in the download. Whether you asked eBird for all species or for some. By default
         it is judged from the taxa that it holds, the length of the lists and the gaps in their
         record numbers. One of: auto, all-species, some-species. Default: auto.
+    area_where
+        Polygons of the area. Take only the polygons of the area that meet an SQL condition such
+        as name = 'Limburg'.
     x_field
         X column. The column of longitudes or eastings, if it has an unusual name.
     y_field
@@ -1590,17 +1594,23 @@ def observer_skill(
     checklists: Input,
     *,
     standard_date: Text | None = None,
+    method: Literal['places', 'paper'] | None = 'places',
     region_field: Text | None = None,
     regions: Input | None = None,
     max_minutes: float | None = None,
     max_distance_km: float | None = None,
     max_party_size: int | None = None,
     show_names: bool = False,
-    family: Literal['poisson', 'negative-binomial'] | None = 'poisson',
+    family: Literal['auto', 'quasi-poisson', 'poisson', 'negative-binomial'] | None = 'auto',
     earliest_start: Text | None = '05:00',
     latest_start: Text | None = '20:00',
     count_field: str | None = None,
+    minutes_field: str | None = None,
+    place_field: str | None = None,
+    priors: Literal['weak', 'none'] | None = 'weak',
     observer_field: str | None = None,
+    sample_field: str | None = None,
+    complete_field: str | None = None,
     date_field: str | None = None,
     x_field: Text | None = None,
     y_field: Text | None = None,
@@ -1620,12 +1630,12 @@ def observer_skill(
 
     The species accumulation curve (SAC) index is the number of species that an observer is
     expected to report in one hour from 07:00, travelling 1 km, alone, at their 100th checklist.
-    It comes from a Poisson mixed model that allows for effort, season, time of day and land
+    It comes from a mixed model that allows for place, effort, season, time of day and land
     cover.
 
-    The checklists need observer, date, minutes and species_count. The model also uses
-    start_time, distance_km, protocol, party_size, lc_<code> and gini_simpson where they are
-    there.
+    The checklists need observer, date, minutes and species_count. The model also uses a site or
+    a position, start_time, distance_km, protocol, party_size, lc_<code> and gini_simpson where
+    they are there. Without a site or a position it cannot tell skill from a rich home patch.
 
     Parameters
     ----------
@@ -1634,6 +1644,10 @@ def observer_skill(
     standard_date
         Standard date. The day of the standard search as MM-DD. By default 09-01, or the median
         day of the checklists where they miss that season.
+    method
+        Method. 'places' allows for where each list was made. 'paper' fits the models of Kelling
+        et al. (2015), which take a rich home patch for skill and cannot map a local species.
+        One of: places, paper. Default: places.
     region_field
         Region column. The column that names the region: of the checklists, or of the polygons
         if you give them.
@@ -1646,18 +1660,33 @@ def observer_skill(
     max_party_size
         Largest party. Leave out checklists by more people. In people.
     show_names
-        Show names. Show the observers' own ids in the report, in place of pseudonyms.
+        Show names. Show observers' own ids in the report and summary, not pseudonyms.
     family
-        Distribution of counts. The negative binomial gives honest intervals where counts vary
-        more than Poisson ones. One of: poisson, negative-binomial. Default: poisson.
+        Distribution of counts. 'auto' is the quasi-Poisson, which estimates how much counts
+        vary; with the paper's method it is the Poisson. One of: auto, quasi-poisson, poisson,
+        negative-binomial. Default: auto.
     earliest_start
         Earliest start. Leave out lists begun before this time. Default: 05:00.
     latest_start
         Latest start. Leave out lists begun after this time. Default: 20:00.
     count_field
         Species count column. The number of species on each list, if it has an unusual name.
+    minutes_field
+        Duration column. The length of each search in minutes, if it has an unusual name.
+    place_field
+        Place column. The site of each list, if it has an unusual name. Without one, or with
+        'none', a place is a 1 km square.
+    priors
+        Priors. 'weak' keeps small or unruly data from giving wild estimates. 'none' gives plain
+        maximum likelihood, as the paper's method always does. One of: weak, none. Default:
+        weak.
     observer_field
         Observer column. The column of observers, if it has an unusual name.
+    sample_field
+        Checklist column. The column of checklist ids, in each table, if it has an unusual name.
+    complete_field
+        Complete column. The column that marks complete lists, if it has an unusual name; 'none'
+        if all are.
     date_field
         Date column. The column of dates, if it has an unusual name.
     x_field
@@ -1694,7 +1723,8 @@ def observer_skill(
     -------
     Result
         With .table, .summary, .checks, .plot() and .explore(). The table's own columns are
-        region, observer, sac_index, lower, upper, quartile, distinct, checklists, pseudonym.
+        region, observer, sac_index, lower, upper, quartile, distinct, checklists,
+        shared_places, pseudonym.
     """
 
 def detection_rates(
@@ -1706,7 +1736,10 @@ def detection_rates(
     regions: Input | None = None,
     min_rate: float | None = 0.01,
     resamples: int | None = 200,
+    species_field: str | None = None,
     observer_field: str | None = None,
+    sample_field: str | None = None,
+    complete_field: str | None = None,
     date_field: str | None = None,
     x_field: Text | None = None,
     y_field: Text | None = None,
@@ -1742,8 +1775,15 @@ def detection_rates(
         Default: 0.01.
     resamples
         Bootstrap samples. How often the observers are resampled. Default: 200.
+    species_field
+        Species column. The column of species, if it has an unusual name.
     observer_field
         Observer column. The column of observers, if it has an unusual name.
+    sample_field
+        Checklist column. The column of checklist ids, in each table, if it has an unusual name.
+    complete_field
+        Complete column. The column that marks complete lists, if it has an unusual name; 'none'
+        if all are.
     date_field
         Date column. The column of dates, if it has an unusual name.
     x_field
@@ -1782,17 +1822,25 @@ def skill_sdm(
     species: Text | Iterable[Text] | Mapping[str, object] | None = (),
     cells: Input | None = None,
     standard_date: Text | None = None,
+    method: Literal['places', 'paper'] | None = 'places',
     region_field: Text | None = None,
     regions: Input | None = None,
     max_minutes: float | None = None,
     max_distance_km: float | None = None,
     max_party_size: int | None = None,
     test_share: float | None = 0.1,
+    splits: int | None = None,
+    species_field: str | None = None,
     test_field: str | None = None,
     earliest_start: Text | None = '05:00',
     latest_start: Text | None = '20:00',
     count_field: str | None = None,
+    minutes_field: str | None = None,
+    place_field: str | None = None,
+    priors: Literal['weak', 'none'] | None = 'weak',
     observer_field: str | None = None,
+    sample_field: str | None = None,
+    complete_field: str | None = None,
     date_field: str | None = None,
     x_field: Text | None = None,
     y_field: Text | None = None,
@@ -1811,10 +1859,10 @@ def skill_sdm(
 ) -> Result:
     """Test whether observer skill improves species distribution models.
 
-    Fits each species' presence on a checklist to effort, season, land cover and position, with
-    and without the observer's SAC index, and scores both on held-out checklists. Skill is
-    estimated here, from the training part alone. With cells, it also maps the chance that a
-    skilled observer lists the species in a standard search.
+    Fits each species' presence on a checklist to effort, season, land cover and a spatial
+    field, with and without the observer's SAC index, and scores both on checklists that are
+    held out in turn. Skill is estimated here, from the training part alone. With cells, it also
+    maps the chance that a skilled observer lists the species in a standard search.
 
     Parameters
     ----------
@@ -1830,6 +1878,10 @@ def skill_sdm(
     standard_date
         Standard date. The day of the standard search as MM-DD. By default 09-01, or the median
         day of the checklists where they miss that season.
+    method
+        Method. 'places' allows for where each list was made. 'paper' fits the models of Kelling
+        et al. (2015), which take a rich home patch for skill and cannot map a local species.
+        One of: places, paper. Default: places.
     region_field
         Region column. The column that names the region: of the checklists, or of the polygons
         if you give them.
@@ -1842,7 +1894,12 @@ def skill_sdm(
     max_party_size
         Largest party. Leave out checklists by more people. In people.
     test_share
-        Held-out share. The share of checklists kept for scoring. Default: 0.1.
+        Held-out share. The share of checklists kept for scoring in each split. Default: 0.1.
+    splits
+        Splits. How many shares to hold out in turn. By default enough for 4,000 lists and at
+        least three; with the paper's method, one. No list is held out twice.
+    species_field
+        Species column. The column of species, if it has an unusual name.
     test_field
         Held-out column. A yes-or-no column that marks your own held-out checklists.
     earliest_start
@@ -1851,8 +1908,22 @@ def skill_sdm(
         Latest start. Leave out lists begun after this time. Default: 20:00.
     count_field
         Species count column. The number of species on each list, if it has an unusual name.
+    minutes_field
+        Duration column. The length of each search in minutes, if it has an unusual name.
+    place_field
+        Place column. The site of each list, if it has an unusual name. Without one, or with
+        'none', a place is a 1 km square.
+    priors
+        Priors. 'weak' keeps small or unruly data from giving wild estimates. 'none' gives plain
+        maximum likelihood, as the paper's method always does. One of: weak, none. Default:
+        weak.
     observer_field
         Observer column. The column of observers, if it has an unusual name.
+    sample_field
+        Checklist column. The column of checklist ids, in each table, if it has an unusual name.
+    complete_field
+        Complete column. The column that marks complete lists, if it has an unusual name; 'none'
+        if all are.
     date_field
         Date column. The column of dates, if it has an unusual name.
     x_field
@@ -1890,8 +1961,8 @@ def skill_sdm(
     -------
     Result
         With .table, .summary, .checks, .plot() and .explore(). The table's own columns are
-        region, species, auc_without, auc_with, kappa_without, kappa_with, test_detections,
-        likeness, encounter_*, lower_*, upper_*, supported.
+        region, species, auc_without, auc_with, auc_gain, auc_gain_*, kappa_without, kappa_with,
+        test_detections, likeness, encounter_*, lower_*, upper_*, supported.
     """
 
 def accumulation_curves(
@@ -1903,6 +1974,7 @@ def accumulation_curves(
     extrapolate: float | None = 2.0,
     sample_field: str | None = None,
     species_field: str | None = None,
+    complete_field: str | None = None,
     seed: int | None = 1,
     overwrite: bool = False,
     output: File | None = None,
@@ -1924,7 +1996,7 @@ def accumulation_curves(
     group_field
         Group column. Draw a curve for each value of this column.
     show_names
-        Show names. Show the observers' own ids in the report, in place of pseudonyms.
+        Show names. Show observers' own ids in the report and summary, not pseudonyms.
     extrapolate
         Extrapolate to. A multiple of the number of samples. Beyond 2, the curve is unreliable.
         Default: 2.
@@ -1932,6 +2004,9 @@ def accumulation_curves(
         Sample column. The column of sample ids, if it has an unusual name.
     species_field
         Species column. The column of species, if it has an unusual name.
+    complete_field
+        Complete column. The column that marks complete lists, if it has an unusual name; 'none'
+        if all are.
     seed
         Random seed. The same seed gives the same result. Default: 1.
     overwrite
@@ -1947,7 +2022,7 @@ def accumulation_curves(
     -------
     Result
         With .table, .summary, .checks, .plot() and .explore(). The table's own columns are
-        group, samples, richness, lower, upper, coverage, method.
+        group, samples, richness, lower, upper, coverage, method, pseudonym.
     """
 
 def hive_clusters(

@@ -12,6 +12,7 @@ from geotools.models.fitted import Z95
 
 METHODS = ("rarefaction", "observed", "extrapolation")
 _RESAMPLES = 200
+_FEWEST_FOR_LIMITS = 3
 # A curve has a row for every number of samples up to here, and then thins out.
 _EVERY_SIZE_UP_TO = 20_000
 # The standard error changes slowly along the curve, so it is resampled at so many sizes only.
@@ -71,13 +72,15 @@ class Surveys:
 def total_richness(incidence: NDArray, samples: int) -> dict[str, float]:
     """Return Chao2 with its standard error and log-normal 95% interval.
 
-    Where no species is estimated to be missing the formula has no spread, and these are NaN.
+    One sample gives no estimate. With two, or where no species is estimated to be missing, the
+    formula's spread means nothing, and is NaN.
     """
     survey, k = Surveys(incidence[None], samples), (samples - 1) / samples
     seen, once, twice = len(incidence), survey.once.item(), survey.twice.item()
     unseen = survey.unseen.item()
-    if unseen == 0:
-        return {"estimate": seen, "se": np.nan, "lower": np.nan, "upper": np.nan}
+    if unseen == 0 or samples < _FEWEST_FOR_LIMITS:
+        estimate = seen + unseen if samples > 1 else np.nan
+        return {"estimate": estimate, "se": np.nan, "lower": np.nan, "upper": np.nan}
     if twice:
         ratio = once / twice
         variance = twice * (k / 2 * ratio**2 + k**2 * ratio**3 + k**2 / 4 * ratio**4)
@@ -97,13 +100,15 @@ def accumulation_curve(
 ) -> dict[str, NDArray]:
     """Return the expected richness and sample coverage, from 1 sample to a multiple of all.
 
-    ``method`` is a position in ``METHODS``.
+    ``method`` is a position in ``METHODS``. One sample is not extrapolated. The limits are NaN
+    where the samples are too few or too alike to show how samples vary.
     """
     survey = Surveys(incidence[None], samples)
-    sizes = _sizes(samples, round(samples * extrapolate))
+    sizes = _sizes(samples, round(samples * extrapolate) if samples > 1 else 1)
     richness, knots = survey.richness(sizes)[0], _knots(sizes, samples)
     resampled = _resampled(np.sort(incidence), survey, np.random.default_rng(seed))
     error = np.interp(sizes, knots, resampled.richness(knots).std(axis=0, ddof=1))
+    error[(error < 1e-9) | (samples < _FEWEST_FOR_LIMITS)] = np.nan
     return {
         "samples": sizes,
         "richness": richness,

@@ -1,6 +1,7 @@
 """Species distribution models with and without observer skill, scored on held-out checklists."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -11,14 +12,24 @@ from scipy.special import expit
 from geotools.core.blas import one_thread
 from geotools.core.errors import FitError, InputError
 from geotools.core.parallel import map_parts
-from geotools.models.families import Poisson
-from geotools.models.fitted import Z95
+from geotools.core.progress import track
+from geotools.models.families import Binomial
+from geotools.models.fields.term import Field
+from geotools.models.fitted import Z95, Fit
+from geotools.models.repeated import Prepared
 from geotools.models.splines import Smooth
 from geotools.models.terms import Linear
-from geotools.observers.fitting import PresenceModel
-from geotools.observers.rates import detection_rates, likeness
-from geotools.observers.scores import auc, best_threshold, kappa
-from geotools.observers.skill import Skill, estimate_skill
+from geotools.observers.places import gathered
+from geotools.observers.rates import detection_rates, likeness, quartiles
+from geotools.observers.scores import (
+    SCORES,
+    auc_influence,
+    best_threshold,
+    gain_limits,
+    held_out_scores,
+)
+from geotools.observers.skill import Method, fit_skill
+from geotools.observers.skill_checks import model_notes
 from geotools.observers.standard_search import (
     Search,
     recorded,
@@ -27,11 +38,21 @@ from geotools.observers.standard_search import (
     standard_search,
 )
 
-POSITION = ["latitude", "longitude"]
-SCORES = ["auc_without", "auc_with", "kappa_without", "kappa_with"]
 # A species needs so many training lists with it, and as many without.
 FEWEST_DETECTIONS = 10
+# The split of a list that no split holds out.
+NEVER = -1
+_FEWEST_SPLITS, _ENOUGH_HELD_OUT = 3, 4_000
 _EACH_END = 10
+_GAIN = ("auc_gain", "auc_gain_lower", "auc_gain_upper")
+# The field's positions: few for the hundreds of fits that are scored, and more for a map.
+_FEWEST_POSITIONS, _SCORED_POSITIONS, _MAPPED_POSITIONS = 5, 200, 1_000
+# If a species is never listed in some parts, the field's variance would grow without end.
+_MOST_VARIANCE = 25.0
+# Log likelihood that may be left to gain. The last steps would only flatten flat splines.
+_TOLERANCE = 0.1
+# These share each split's matrices, and are one part of the parallel work.
+_SPECIES_AT_ONCE = 10
 
 
 @dataclass(frozen=True)
@@ -40,32 +61,49 @@ class Comparison:
 
     scores: pd.DataFrame
     predictions: pd.DataFrame
+    # By observer and species: the pull of their lists on the gain in AUC.
+    influence: pd.DataFrame
+    # The models with skill, fitted to all lists.
+    fits: dict[str, Fit]
     maps: dict[str, pd.DataFrame]
     # Which cells lie beyond the checklists in some covariate.
     extrapolated: pd.Series
     search: Search
     standard_skill: float
+    splits: int
+    # The lists of the first split.
     training: int
     held_out: int
     notes: list[str]
 
 
-@dataclass(frozen=True)
-class _Outcome:
-    scores: dict[str, float]
-    chances: dict[str, NDArray]
-    map: pd.DataFrame | None = None
+@dataclass
+class _Species:
+    """A species' presences, and what its models have given so far."""
+
+    found: NDArray[np.bool_]
     failure: str | None = None
+    firsts: dict[str, Fit] = field(default_factory=dict)
+    predictions: list[pd.DataFrame] = field(default_factory=list)
+    fit: Fit | None = None
 
 
-def hold_out(lists: pd.DataFrame, share: float, seed: int) -> pd.Series:
-    """Choose checklists at random, a share of each region's. A shared list's copies go together."""
-    held = pd.Series(False, lists.index)
+def hold_out(lists: pd.DataFrame, share: float, splits: int | None, seed: int) -> pd.Series:
+    """Return the split that holds out each list: at random, a share of each region's for each.
+
+    A shared list's copies go together. By default there are enough splits for a steady answer.
+    """
+    split = pd.Series(NEVER, lists.index)
     for _, outings in _outings(lists).groupby(lists["region"]):
         codes, distinct = pd.factorize(outings, sort=True)
-        order = np.random.default_rng(seed).permutation(len(distinct))
-        held[outings.index] = order[codes] < round(share * len(distinct))
-    return held
+        size = share * len(distinct)
+        wanted = splits or max(_FEWEST_SPLITS, round(_ENOUGH_HELD_OUT / size))
+        ends = np.round(size * np.arange(1, min(wanted, int(1 / share + 1e-9)) + 1))
+        order = np.random.default_rng(seed).permutation(len(distinct))[codes]
+        split[outings.index] = np.where(
+            order < ends[-1], np.searchsorted(ends, order, "right"), NEVER
+        )
+    return split
 
 
 @one_thread
@@ -74,53 +112,66 @@ def compare_models(
     pairs: pd.DataFrame,
     species: pd.Index | None,
     cells: pd.DataFrame | None,
-    day: int | None,
+    method: Method,
 ) -> Comparison:
-    """Fit and score both models for each species. Nothing is learned from ``held_out`` lists."""
+    """Fit and score both models for each species, on each ``split`` of the lists.
+
+    A split's coefficients, skill and thresholds come from its training lists alone. The species
+    are chosen, and the variances estimated, on the first split's.
+    """
     # A copy of a held-out list would give its answer away.
-    lists = lists.assign(held_out=lists["held_out"].groupby(_outings(lists)).transform("any"))
-    if lists["held_out"].all() or not lists["held_out"].any():
+    lists = lists.assign(split=lists["split"].groupby(_outings(lists)).transform("max"))
+    held = lists["split"] == 0
+    if held.all() or not held.any():
         raise InputError("The split needs both training and held-out checklists.")
-    skill = estimate_skill(lists[~lists["held_out"]], day, Poisson())
-    people = skill.observers.set_index("observer")
-    marks = _extremes(lists, people, pairs) if species is None else pd.Series(None, species, "str")
+    first = fit_skill(lists[~held], method)
+    later = sorted(set(lists["split"]) - {0, NEVER})
+    indices = {0: first.indices()} | {
+        split: fit_skill(lists[lists["split"] != split], method, first).indices()
+        for split in track(later, "Skill")
+    }
+    whole = fit_skill(lists, method, first).indices()[0]
+    if species is None:
+        marks = _extremes(lists[~held], indices[0][0], pairs)
+    else:
+        marks = pd.Series(None, species, "str")
 
     # A party's copies of one list are one search, so they count once.
     lists = recorded(lists[~_outings(lists).duplicated()])
-    lists["sac_index"] = lists["observer"].map(people["sac_index"]).fillna(skill.typical)
-    training = lists[~lists["held_out"]]
-    test = _with_known_protocols(lists[lists["held_out"]], training)
-    search, standard = standard_search(training, day), _standard_skill(skill)
-    sites, extrapolated = _sites(cells, training, search, standard)
+    skills = {k: lists["observer"].map(known).fillna(new) for k, (known, new) in indices.items()}
+    lists["sac_index"] = lists["observer"].map(whole)
+    # The middle of the highest quartile: skilled, and still well within the data.
+    search, standard = standard_search(lists, method.day), float(whole.quantile(0.875))
+    sites, extrapolated = _sites(cells, lists, search, standard)
 
-    flags = _presences(lists, pairs, marks.index)
-    held = lists["held_out"].to_numpy()
-    terms = [*search_terms(training), *map(Linear, POSITION)]
-    models = {
-        "without": PresenceModel(terms, training, test),
-        "with": PresenceModel([*terms, Smooth("sac_index", 10)], training, test),
-    }
-    work = partial(_fit_species, models, sites)
-    answers = map_parts(work, [(y[~held], y[held]) for y in flags.T], "Species")
-    outcomes = dict(zip(marks.index, answers, strict=True))
+    flags = _presences(lists, pairs, marks.index).T
+    scored = gathered(lists, _SCORED_POSITIONS)
+    final = scored if sites is None else gathered(lists, _MAPPED_POSITIONS)
+    parts = np.split(flags, range(_SPECIES_AT_ONCE, len(flags), _SPECIES_AT_ONCE))
+    answers = map_parts(partial(_fit_species, scored, skills, final, method), parts, "Species")
+    outcomes = dict(zip(marks.index, (own for part in answers for own in part), strict=True))
 
-    scores = pd.DataFrame([outcome.scores for outcome in answers], columns=SCORES, dtype=float)
-    scores = scores.assign(test_detections=flags[held].sum(axis=0), likeness=marks.to_numpy())
-    scores.insert(0, "species", marks.index)
-    predictions = pd.concat(
-        pd.DataFrame({"checklist": test["checklist"], "species": name, **outcome.chances})
-        for name, outcome in outcomes.items()
-    )
+    tested = lists.loc[lists["split"] != NEVER, ["checklist", "observer", "split"]]
+    tables = {name: _predictions(tested, lists, own) for name, own in outcomes.items()}
+    scores, influence = _scored(tables)
+    shown = ["checklist", "species", "detected", "chance_without", "chance_with", "split"]
+    predictions = pd.concat(table.assign(species=name) for name, table in tables.items())
+    fits = {name: own.fit for name, own in outcomes.items() if own.fit}
     return Comparison(
-        scores,
-        predictions,
-        {name: outcome.map for name, outcome in outcomes.items() if outcome.map is not None},
+        scores.assign(likeness=marks.to_numpy()),
+        predictions.filter(shown).assign(split=predictions["split"] + 1),
+        influence,
+        fits,
+        {} if sites is None else {name: _encounters(fit, sites) for name, fit in fits.items()},
         extrapolated,
         search,
         standard,
-        len(training),
-        len(test),
-        skill.notes + [f"{name}: {o.failure}" for name, o in outcomes.items() if o.failure],
+        len(skills),
+        np.count_nonzero(lists["split"] != 0),
+        np.count_nonzero(lists["split"] == 0),
+        first.search.notes
+        + model_notes(first.fit, first.lists)
+        + [f"{name}: {own.failure}" for name, own in outcomes.items() if own.failure],
     )
 
 
@@ -128,11 +179,11 @@ def _outings(lists: pd.DataFrame) -> pd.Series:
     return lists["shared_group"].fillna(lists["checklist"])
 
 
-def _extremes(lists: pd.DataFrame, people: pd.DataFrame, pairs: pd.DataFrame) -> pd.Series:
-    """The species that the outer quartiles report most and least alike in the training part."""
-    training = lists.loc[~lists["held_out"], ["observer"]]
-    ranked = training.assign(quartile=training["observer"].map(people["quartile"]))
-    least = max(0.01, FEWEST_DETECTIONS / len(training))
+def _extremes(training: pd.DataFrame, index: pd.Series, pairs: pd.DataFrame) -> pd.Series:
+    """The species that the outer quartiles report most and least alike."""
+    ranked = training[["observer"]].assign(quartile=training["observer"].map(quartiles(index)))
+    # With room for the detections that another split holds out.
+    least = max(0.01, 1.5 * FEWEST_DETECTIONS / len(training))
     rates = detection_rates(ranked, pairs, least, resamples=1, seed=0).set_index("species")
     return likeness(rates, _EACH_END).dropna()
 
@@ -145,11 +196,6 @@ def _presences(lists: pd.DataFrame, pairs: pd.DataFrame, species: pd.Index) -> N
     flags = np.zeros((len(lists), len(species)), bool)
     flags[row[wanted], column[wanted]] = True
     return flags
-
-
-def _standard_skill(skill: Skill) -> float:
-    """The middle of the highest quartile: skilled, and still well within the data."""
-    return float(skill.observers["sac_index"].quantile(0.875))
 
 
 def _with_known_protocols(test: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
@@ -177,31 +223,95 @@ def _sites(
     return search.frame(sac_index=skill, **dict(own.items())) if len(own) else None, beyond
 
 
+def _prepared(lists: pd.DataFrame, method: Method, has_skill: bool) -> Prepared:
+    terms = [*search_terms(lists), Linear("latitude"), Linear("longitude")]
+    terms += [Smooth("sac_index", 10)] * has_skill
+    if method.has_places and len(lists[["x", "y"]].drop_duplicates()) >= _FEWEST_POSITIONS:
+        terms.append(Field("x", "y", most_variance=_MOST_VARIANCE))
+    return Prepared(lists, Binomial(), terms, method.priors)
+
+
 @one_thread
 def _fit_species(
-    models: dict[str, PresenceModel], sites: pd.DataFrame | None, presence: tuple[NDArray, NDArray]
-) -> _Outcome:
-    found, truth = presence
-    scores: dict[str, float] = {}
-    chances = {"detected": truth}
-    if min(found.sum(), (~found).sum()) < FEWEST_DETECTIONS:
-        failure = (
+    lists: pd.DataFrame,
+    skills: dict[int, pd.Series],
+    final: pd.DataFrame,
+    method: Method,
+    presences: NDArray[np.bool_],
+) -> list[_Species]:
+    """Predict each split's lists for some species, and then fit them to all lists."""
+    everyone = [_Species(found) for found in presences]
+    for split, skill in skills.items():
+        held, rated = (lists["split"] == split).to_numpy(), lists.assign(sac_index=skill)
+        training, test = rated[~held], _with_known_protocols(rated[held], rated[~held])
+        models = {name: _prepared(training, method, name == "with") for name in ("without", "with")}
+        for species in everyone:
+            _attempt(species, partial(_predict_split, models, test, ~held))
+    model = _prepared(final, method, has_skill=True)
+    for species in everyone:
+        _attempt(species, partial(_fit_whole, model))
+        species.firsts = {}
+    return everyone
+
+
+def _attempt(species: _Species, step: Callable[[_Species], None]) -> None:
+    if species.failure is None:
+        try:
+            step(species)
+        except FitError:
+            species.failure = "its model did not converge."
+
+
+def _predict_split(
+    models: dict[str, Prepared], test: pd.DataFrame, trained: NDArray[np.bool_], species: _Species
+) -> None:
+    found, is_first, columns = species.found[trained], not species.firsts, {}
+    if is_first and min(found.sum(), (~found).sum()) < FEWEST_DETECTIONS:
+        species.failure = (
             f"it is on {found.sum():,} of {len(found):,} training lists, and a model needs "
             f"{FEWEST_DETECTIONS} with it and {FEWEST_DETECTIONS} without."
         )
-        return _Outcome(scores, chances, failure=failure)
+        return
     for name, model in models.items():
-        try:
-            fit = model.fit(found)
-        except FitError:
-            return _Outcome({}, {"detected": truth}, failure="its model did not converge.")
-        predicted = model.test_logits(fit)
-        chances[f"chance_{name}"] = expit(predicted)
-        scores[f"auc_{name}"] = auc(truth, predicted)
-        scores[f"kappa_{name}"] = kappa(truth, predicted > best_threshold(found, fit.optimum.eta))
-    if sites is None:
-        return _Outcome(scores, chances)
+        start = species.firsts.get(name) or species.firsts.get("without")
+        fit = model.fit(found, start, hold=not is_first, tolerance=_TOLERANCE)
+        species.firsts.setdefault(name, fit)
+        logit = fit.predict_mode(test)
+        columns[f"chance_{name}"] = expit(logit)
+        columns[f"called_{name}"] = logit > best_threshold(found, fit.predict_mode())
+    species.predictions.append(pd.DataFrame(columns, test.index))
+
+
+def _fit_whole(model: Prepared, species: _Species) -> None:
+    species.fit = model.fit(species.found, species.firsts["with"], tolerance=_TOLERANCE)
+
+
+def _predictions(tested: pd.DataFrame, lists: pd.DataFrame, species: _Species) -> pd.DataFrame:
+    table = tested.assign(detected=pd.Series(species.found, lists.index))
+    return table if species.failure else table.join(pd.concat(species.predictions))
+
+
+def _scored(tables: dict[str, pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return each species' scores over all its held-out lists, and the observers' influence."""
+    rows, influence = [], {}
+    for name, table in tables.items():
+        truth = table["detected"].to_numpy()
+        row = {"species": name, "test_detections": truth.sum()}
+        if "chance_with" in table and 0 < truth.mean() < 1:
+            row |= held_out_scores(table)
+            new, old = (
+                auc_influence(truth, table[f"chance_{m}"].to_numpy()) for m in ("with", "without")
+            )
+            influence[name] = pd.Series(new - old, table.index).groupby(table["observer"]).sum()
+            gain = row["auc_with"] - row["auc_without"]
+            row |= dict(zip(_GAIN, (gain, *gain_limits(gain, influence[name])), strict=True))
+        rows.append(row)
+    columns = ["species", *SCORES, *_GAIN, "test_detections"]
+    return pd.DataFrame(rows).reindex(columns=columns), pd.DataFrame(influence)
+
+
+def _encounters(fit: Fit, sites: pd.DataFrame) -> pd.DataFrame:
     logit = fit.predict(sites)
     reach = Z95 * np.sqrt(logit.variance)
     rates = {"encounter": logit.mode, "lower": logit.mode - reach, "upper": logit.mode + reach}
-    return _Outcome(scores, chances, expit(pd.DataFrame(rates, sites.index)))
+    return expit(pd.DataFrame(rates, sites.index))

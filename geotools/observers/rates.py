@@ -48,8 +48,11 @@ def detection_rates(
             )
         seen = reports[members][:, common].toarray()
         rates[f"rate_{name}"] = seen.sum(axis=0) / written.sum()
-        limits = _limits(seen, written, resamples, rng)
-        rates[f"rate_{name}_lower"], rates[f"rate_{name}_upper"] = limits
+        limits = np.quantile(_resampled(seen, written, resamples, rng), [0.025, 0.975], axis=0)
+        # Resampling cannot move a rate of 0 or 1, so those take the exact binomial limit.
+        reach = 1 - 0.025 ** (1 / written.sum())
+        rates[f"rate_{name}_lower"] = np.minimum(limits[0], 1 - reach)
+        rates[f"rate_{name}_upper"] = np.maximum(limits[1], reach)
     rates["rate"] = overall[common]
     ratio = rates["rate_high"] / rates["rate_low"]
     rates["ratio"] = ratio.where(np.isfinite(ratio))
@@ -78,13 +81,43 @@ def logit_quadratic(rates: pd.DataFrame) -> dict[str, float] | None:
     return dict(zip(("intercept", "linear", "quadratic"), fitted.tolist(), strict=True))
 
 
-def _limits(
+def length_ratio(lists: pd.DataFrame, pairs: pd.DataFrame, resamples: int, seed: int) -> dict:
+    """Return how many times as many species the highest quartile has on a list as the lowest."""
+    lengths = pairs["list"].value_counts().reindex(lists.index, fill_value=0)
+    rng, means = np.random.default_rng(seed), []
+    for quartile in _QUARTILES.values():
+        own = lists["quartile"] == quartile
+        seen, written = (
+            lengths[own].groupby(lists["observer"][own]).agg(["sum", "size"]).to_numpy().T
+        )
+        drawn = _resampled(seen[:, None], written, resamples, rng)[:, 0]
+        means.append(np.r_[seen.sum() / written.sum(), drawn])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = means[1] / means[0]
+        lower, upper = np.quantile(ratios[1:], [0.025, 0.975])
+    return {"estimate": ratios[0], "lower": lower, "upper": upper}
+
+
+def rates_summary(rates: pd.DataFrame, lists: pd.DataFrame) -> dict:
+    """Count the species that the highest quartile lists more often, and each quartile's lists."""
+    groups = {name: lists[lists["quartile"] == quartile] for name, quartile in _QUARTILES.items()}
+    return {
+        "species": len(rates),
+        "species_higher": int((rates["rate_high"] > rates["rate_low"]).sum()),
+        "species_clearly_higher": int((rates["rate_high_lower"] > rates["rate_low_upper"]).sum()),
+        "logit_quadratic": logit_quadratic(rates),
+        "observers": {name: group["observer"].nunique() for name, group in groups.items()},
+        "checklists": {name: len(group) for name, group in groups.items()},
+    }
+
+
+def _resampled(
     seen: NDArray, written: NDArray, resamples: int, rng: np.random.Generator
 ) -> NDArray[np.float64]:
-    """Percentile limits from resampling observers, whose own lists are not independent."""
+    """The rates in each resample of observers, whose own lists are not independent."""
     observers = len(written)
     if observers == 1:
-        return np.full((2, seen.shape[1]), np.nan)
+        return np.full((resamples, seen.shape[1]), np.nan)
     drawn = rng.multinomial(observers, np.full(observers, 1 / observers), resamples)
     weights = drawn.astype(float)
-    return np.quantile(weights @ seen / (weights @ written)[:, None], [0.025, 0.975], axis=0)
+    return weights @ seen / (weights @ written)[:, None]

@@ -1,27 +1,62 @@
-"""How well predictions tell presences from absences. Each is NaN unless there are both."""
+"""How well predictions tell presences from absences, and how much better one does than another."""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+SCORES = ["auc_without", "auc_with", "kappa_without", "kappa_with"]
 
 
-def auc(present: NDArray[np.bool_], score: NDArray) -> float:
-    """Return the chance that a presence scores above an absence; a tie counts half.
+def held_out_scores(predictions: pd.DataFrame) -> dict[str, float]:
+    """Return the ``SCORES`` of lists that hold both presences and absences."""
+    # Slow to import, and no other tool for checklists needs it.
+    from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
-    >>> auc(np.array([False, True, False, True]), np.array([1, 2, 3, 4]))
-    0.75
+    truth, scores = predictions["detected"], {}
+    for model in ("without", "with"):
+        scores[f"auc_{model}"] = roc_auc_score(truth, predictions[f"chance_{model}"])
+        scores[f"kappa_{model}"] = cohen_kappa_score(truth, predictions[f"called_{model}"])
+    return scores
+
+
+def auc_influence(present: NDArray[np.bool_], score: NDArray) -> NDArray[np.float64]:
+    """Return how far each list pulls the AUC, from the share of the other kind that it outranks.
+
+    These are the terms of the variance of DeLong et al. (1988).
     """
-    if present.all() or not present.any():
-        return np.nan
-    ranks = pd.Series(score).rank().to_numpy()
-    return float((ranks[present].mean() - (present.sum() + 1) / 2) / np.sum(~present))
+    ranks = pd.Series(score).rank()
+    others_below = (ranks - ranks.groupby(present).rank()).to_numpy()
+    found, missed = present.sum(), (~present).sum()
+    placed_well = np.where(present, others_below / missed, 1 - others_below / found)
+    return (placed_well - placed_well[present].mean()) / np.where(present, found, missed)
 
 
-def kappa(present: NDArray[np.bool_], called: NDArray[np.bool_]) -> float:
-    """Return Cohen's kappa: 1 for full agreement, 0 for no more than by chance."""
-    if present.all() or not present.any():
-        return np.nan
-    return float(_kappas((present & called).mean(), called.mean(), present.mean()))
+def gain_limits(gain: float, influence: pd.Series) -> tuple[float, float]:
+    """Return the 95% limits of a gain, from the summed influence of each observer's lists.
+
+    One person's lists are not independent, so the observers are the sample (Obuchowski 1997).
+    """
+    count = len(influence)
+    if count < 2:
+        return np.nan, np.nan
+    reach = stdtrit(count - 1, 0.975) * np.sqrt(count / (count - 1) * (influence**2).sum())
+    return gain - reach, gain + reach
+
+
+def mean_gains(scores: pd.DataFrame, influence: pd.DataFrame) -> dict:
+    """Sum up the species. ``influence`` has a row for each observer, and a column per model."""
+    scored = scores.dropna(subset="auc_with")
+    gains = {name: scored[f"{name}_with"] - scored[f"{name}_without"] for name in ("auc", "kappa")}
+    gain = gains["auc"].mean()
+    lower, upper = gain_limits(gain, influence.sum(axis=1) / len(scored))
+    return {
+        "models": len(scored),
+        "share_improved": {name: (own > 0).mean() for name, own in gains.items()},
+        "mean_gain": {name: own.mean() for name, own in gains.items()},
+        "auc_gain": {"estimate": gain, "lower": lower, "upper": upper},
+        "verdict": "improves" if lower > 0 else "worsens" if upper < 0 else "cannot tell",
+    }
 
 
 def best_threshold(present: NDArray[np.bool_], score: NDArray) -> float:

@@ -38,6 +38,7 @@ def list_faults(lists: pd.DataFrame) -> dict[str, ArrayLike]:
     return {
         "repeating another row": lists["repeated"],
         "with no observer": lists["observer"].isna(),
+        "by several observers at once": lists["party"],
         "incomplete": ~lists["complete"],
         "in no region": lists["region"].isna(),
     }

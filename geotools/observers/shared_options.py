@@ -16,6 +16,21 @@ def detections_input() -> Source:
     return param.table("Detections", "One row per checklist and species: checklist, species.")
 
 
+def sample_column() -> str | None:
+    help = "The column of checklist ids, in each table, if it has an unusual name."
+    return param.column("Checklist column", help, "checklists", default=None, advanced=True)
+
+
+def complete_column() -> str | None:
+    help = "The column that marks complete lists, if it has an unusual name; 'none' if all are."
+    return param.column("Complete column", help, "checklists", default=None, advanced=True)
+
+
+def species_column() -> str | None:
+    help = "The column of species, if it has an unusual name."
+    return param.column("Species column", help, "detections", default=None, advanced=True)
+
+
 @options
 class EffortLimits:
     """Which checklists are too long, too far or too crowded to compare with the others."""
@@ -51,6 +66,8 @@ class Checklisted(Located, Dated):
         default=None,
         advanced=True,
     )
+    sample_field: str | None = sample_column()
+    complete_field: str | None = complete_column()
     date_field: str | None = param.column(
         "Date column",
         "The column of dates, if it has an unusual name.",
@@ -83,10 +100,40 @@ class SkillModel(Checklisted, EffortLimits):
         default=None,
         advanced=True,
     )
+    minutes_field: str | None = param.column(
+        "Duration column",
+        "The length of each search in minutes, if it has an unusual name.",
+        "checklists",
+        default=None,
+        advanced=True,
+    )
+    place_field: str | None = param.column(
+        "Place column",
+        "The site of each list, if it has an unusual name. Without one, or with 'none', a place "
+        "is a 1 km square.",
+        "checklists",
+        default=None,
+        advanced=True,
+    )
+    method: str = param.choice(
+        "Method",
+        "'places' allows for where each list was made. 'paper' fits the models of Kelling et al. "
+        "(2015), which take a rich home patch for skill and cannot map a local species.",
+        ("places", "paper"),
+        default="places",
+    )
+    priors: str = param.choice(
+        "Priors",
+        "'weak' keeps small or unruly data from giving wild estimates. 'none' gives plain maximum "
+        "likelihood, as the paper's method always does.",
+        ("weak", "none"),
+        default="weak",
+        advanced=True,
+    )
 
 
 @options
 class Named:
     show_names: bool = param.flag(
-        "Show names", "Show the observers' own ids in the report, in place of pseudonyms."
+        "Show names", "Show observers' own ids in the report and summary, not pseudonyms."
     )

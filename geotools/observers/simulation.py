@@ -10,6 +10,7 @@ INTERCEPT_SD = 0.25
 SLOPE_SD = 0.05
 LEARNING = 0.04
 WEST, SOUTH, WIDTH, HEIGHT = 5.0, 51.0, 0.42, 0.27
+_SITES = 200
 
 
 @dataclass(frozen=True)
@@ -128,3 +129,46 @@ def _log_relative_count(searches: pd.DataFrame) -> NDArray[np.float64]:
         + 0.12 * (np.cos((searches["start"] - 7) * np.pi / 8) - 1)
         + LEARNING * np.log(searches["number"] / 100)
     )
+
+
+def simulate_patches(
+    seed: int,
+    skill_sd: float = INTERCEPT_SD,
+    site_sd: float = 0.3,
+    at_home: float = 0.7,
+    prefers_rich: bool = False,
+    checklists: int = 3000,
+    observers: int = 120,
+) -> Birders:
+    """Draw the lists of people who mostly keep to one of 200 unequal sites, which the paper lacks.
+
+    The true ``sac_index`` is for an average site. The lists keep their ``expected`` counts.
+    """
+    rng = np.random.default_rng(seed)
+    skill, richness = rng.normal(0, skill_sd, observers), rng.normal(0, site_sd, _SITES)
+    keenness = rng.lognormal(0, 1.2, observers)
+    further = rng.choice(observers, checklists - observers, p=keenness / keenness.sum())
+    who = np.r_[np.arange(observers), further]
+    home = rng.choice(_SITES, observers, replace=at_home < 1)
+    if prefers_rich:
+        standing = np.argsort(np.argsort(skill + rng.normal(0, 0.15, observers)))
+        home = home[np.argsort(richness[home])][standing]
+    site = np.where(rng.random(checklists) < at_home, home[who], rng.choice(_SITES, checklists))
+    minutes = np.clip(rng.lognormal(np.log(50), 0.6, checklists), 5, 300).round()
+    expected = 15 * (minutes / 60) ** 0.4 * np.exp(skill[who] + richness[site])
+    east, north = rng.random((2, _SITES))
+    names = np.array([f"obs{k:03}" for k in range(1, observers + 1)])
+    lists = pd.DataFrame(
+        {
+            "checklist": [f"S{k}" for k in range(1, checklists + 1)],
+            "observer": names[who],
+            "date": (np.datetime64("2021-01-01") + rng.integers(1095, size=checklists)).astype(str),
+            "minutes": minutes,
+            "site": [f"L{k}" for k in site],
+            "longitude": WEST + east[site],
+            "latitude": SOUTH + north[site],
+            "expected": expected,
+            "species_count": rng.poisson(expected),
+        }
+    )
+    return Birders(lists, pd.DataFrame({"observer": names, "sac_index": 15 * np.exp(skill)}))

@@ -7,200 +7,218 @@ import pandas as pd
 
 from geotools.core.blas import one_thread
 from geotools.core.checks import Check
-from geotools.core.errors import InputError, listing
+from geotools.core.errors import InputError
 from geotools.models import checks
-from geotools.models.families import Family
+from geotools.models.families import NegativeBinomial, Poisson
 from geotools.models.fitted import Z95, Estimate, Fit
+from geotools.models.priors import NO_PRIORS, WEAK_PRIORS, Priors
+from geotools.models.quasi_poisson import QuasiPoisson
+from geotools.models.repeated import Prepared
 from geotools.models.residuals import left_out
 from geotools.models.terms import Grouped, Linear
-from geotools.observers.fitting import fit_counts
+from geotools.observers import skill_checks
+from geotools.observers.places import place_codes, shared_places
 from geotools.observers.rates import quartiles
+from geotools.observers.shared_options import SkillModel
 from geotools.observers.standard_search import (
     Search,
-    covers,
     recorded,
     search_terms,
-    share_columns,
+    standard_day,
     standard_search,
 )
 
-# The code of an observer whom the fit has not met, and who is therefore a typical one.
-_TYPICAL = -1
+_FAMILIES = {family.name: family for family in (Poisson(), QuasiPoisson(), NegativeBinomial())}
+# Log likelihood that may be left to gain: a fifth of any standard error.
+_TOLERANCE = 0.02
 _CURVE_MINUTES = np.r_[1, 2, 3, 5:30:5, 30:120:10, 120:360:20, 360:1441:60]
-_RARE_PROTOCOL = 5
-# A value is extreme at so many times the 99th percentile.
-_EXTREME_FACTORS = {"species_count": 4, "distance_km": 10, "party_size": 10}
 _CAREER_NUMBERS = (1, 10, 100, 1000, 10_000)
+_Z90 = 1.644854
+
+
+@dataclass(frozen=True)
+class Method:
+    """The choices that the model of skill and the distribution models share."""
+
+    has_places: bool
+    priors: Priors
+    family: str
+    day: int | None
+
+    @classmethod
+    def of(cls, options: SkillModel, family: str = "auto") -> "Method":
+        day = standard_day(options.standard_date)
+        if options.method == "paper":
+            return cls(False, NO_PRIORS, "poisson" if family == "auto" else family, day)
+        priors = WEAK_PRIORS if options.priors == "weak" else NO_PRIORS
+        return cls(True, priors, "quasi-poisson" if family == "auto" else family, day)
+
+
+@dataclass(frozen=True)
+class SkillFit:
+    """The model of some lists' species counts, and the standard search that it predicts."""
+
+    fit: Fit
+    lists: pd.DataFrame
+    names: pd.Index
+    search: Search
+
+    @property
+    def family(self) -> str:
+        return self.fit.sources[0].family.name
+
+    @property
+    def effects(self) -> list[str]:
+        """The standard search is made at an average place."""
+        return self.fit.effects_but("district", "place")
+
+    def indices(self) -> tuple[pd.Series, float]:
+        """Return the observers' likeliest indices, and that of someone unknown, with no errors."""
+        index = np.exp(self.fit.predict_mode(self.search.frame(observer=self.names), self.effects))
+        return pd.Series(index, self.names), float(
+            self.typical(minutes=np.array([self.minutes]))[0]
+        )
+
+    @property
+    def minutes(self) -> float:
+        return self.search.values["minutes"]
+
+    def typical(self, **varied: object) -> np.ndarray:
+        """Return a typical observer's species, in searches that differ from the standard one."""
+        shared = self.fit.effects_but("district", "place", "observer")
+        return np.exp(self.fit.predict_mode(self.search.frame(**varied), shared))
 
 
 @dataclass(frozen=True)
 class Skill:
     """What the model says of one region's observers, who are in order of their ids."""
 
+    model: SkillFit
     observers: pd.DataFrame
-    search: Search
-    # The index of an observer of whom nothing is known.
-    typical: float
+    # The standard deviation of the observers' true log indices, and the range of nine in ten.
+    spread: Estimate
+    nine_in_ten: tuple[float, float]
     # Expected species by minutes: for each observer, and for a typical one at stages of a career.
     curves: pd.DataFrame
     learning: pd.DataFrame
-    coefficients: dict[str, Estimate]
-    hyperparameters: dict[str, Estimate]
-    log_likelihood: float
     checks: list[Check]
     notes: list[str]
 
+    @property
+    def tenfold_gain(self) -> tuple[float, ...] | None:
+        """The share by which counts grow with ten times as many lists, and its 95% limits."""
+        if learning := self.model.fit.coefficients.get("log_checklist_number"):
+            return tuple(10 ** np.array([learning.estimate, learning.lower, learning.upper]) - 1)
+        return None
+
 
 @one_thread
-def estimate_skill(lists: pd.DataFrame, day: int | None, family: Family) -> Skill:
-    """Fit the species counts of ``usable_searches``, and predict each observer's standard one."""
-    codes, names = pd.factorize(lists["observer"], sort=True)
+def fit_skill(lists: pd.DataFrame, method: Method, like: SkillFit | None = None) -> SkillFit:
+    """Fit the species counts of ``usable_searches``.
+
+    ``like`` is a fit to much the same lists, whose variances are kept.
+    """
+    names = pd.Index(lists["observer"].unique()).sort_values()
     if len(names) < 2:
         raise InputError(
             "All usable checklists are by one observer, and skill is a comparison between "
             "observers. Use a table with several, such as the eBird Basic Dataset."
         )
-    lists = recorded(lists).assign(observer=codes)
-    search = standard_search(lists, day)
-    fit = _fit(lists, family)
-    standard = search.frame(observer=np.r_[np.arange(len(names)), _TYPICAL])
-    log_index = fit.predict(standard)
-    index, reach = np.exp(log_index.mean), np.exp(Z95 * np.sqrt(log_index.variance))
-    observers = pd.DataFrame({"sac_index": index, "lower": index / reach, "upper": index * reach})
-    observers = observers.iloc[:-1]
-    mean = observers["sac_index"].mean()
-    observers["quartile"] = quartiles(observers["sac_index"])
-    observers["distinct"] = (observers["lower"] > mean) | (observers["upper"] < mean)
-    observers["checklists"] = np.bincount(codes)
-    observers.insert(0, "observer", names)
-    return Skill(
-        observers,
-        search,
-        float(index[-1]),
-        _curves(fit, search, observers, lists.groupby("observer")["minutes"].agg(["min", "max"])),
-        _learning(fit, search, lists),
-        fit.coefficients,
-        fit.hyperparameters,
-        fit.log_likelihood,
-        [
-            checks.convergence(fit),
-            checks.curvature(fit, hypers=()),
-            checks.dispersion(left_out(fit, fit.counts[0]), "Try --family negative-binomial."),
-            _spread_check(fit, len(names)),
-            _season_check(lists, search),
-            _extremes_check(lists),
-        ],
-        search.notes + _notes(fit, lists),
-    )
-
-
-def _fit(lists: pd.DataFrame, family: Family) -> Fit:
+    lists = recorded(lists)
+    places = place_codes(lists) if method.has_places else pd.DataFrame()
+    lists = lists.drop(columns="place", errors="ignore").assign(**places)
     own = [name for name in ("sqrt_hours", "gini_simpson", "log_checklist_number") if name in lists]
     # With one duration, an observer's slope could not be told from their intercept.
     slope = "hours" if lists["hours"].min() < lists["hours"].max() else None
     terms = [*search_terms(lists), *map(Linear, own), Grouped("observer", slope)]
-    return fit_counts(lists, lists["species_count"], family, terms)
+    terms += [Grouped(name) for name in places if places[name].nunique() > 1]
+    search = standard_search(lists, method.day)
+    prepared = Prepared(lists, _FAMILIES[method.family], terms, method.priors)
+    fit = prepared.fit(lists["species_count"], like and like.fit, bool(like), _TOLERANCE)
+    return SkillFit(fit, lists, names, search)
 
 
-def _curves(fit: Fit, search: Search, observers: pd.DataFrame, spans: pd.DataFrame) -> pd.DataFrame:
+@one_thread
+def estimate_skill(lists: pd.DataFrame, method: Method) -> Skill:
+    """Fit the model, and predict each observer's standard search."""
+    model = fit_skill(lists, method)
+    fit, lists, search = model.fit, model.lists, model.search
+    log_index = fit.predict(search.frame(observer=model.names), model.effects)
+    index, reach = np.exp(log_index.mean), np.exp(Z95 * np.sqrt(log_index.variance))
+    observers = pd.DataFrame({"sac_index": index, "lower": index / reach, "upper": index * reach})
+    observers.insert(0, "observer", model.names)
+    observers["quartile"] = quartiles(observers["sac_index"])
+    observers["distinct"] = (observers["lower"] > index.mean()) | (
+        observers["upper"] < index.mean()
+    )
+    codes = pd.factorize(lists["observer"], sort=True)[0]
+    observers["checklists"] = np.bincount(codes)
+    if "place" in lists:
+        observers["shared_places"] = shared_places(codes, lists["place"])
+        observers["distinct"] &= observers["shared_places"] > 0
+    spread = _spread(model)
+    low, high = np.exp(log_index.mean.mean() + np.array([-_Z90, _Z90]) * spread.estimate)
+    remedy = (
+        "Look for slips."
+        if model.family == "negative-binomial"
+        else "Try --family negative-binomial."
+    )
+    return Skill(
+        model,
+        observers,
+        spread,
+        (low, high),
+        _curves(model, observers, lists["minutes"].groupby(codes).max().to_numpy()),
+        _learning(model),
+        [
+            checks.convergence(fit),
+            checks.curvature(fit, hypers=()),
+            checks.dispersion(left_out(fit, fit.counts[0]), remedy),
+            skill_checks.spread_check(spread, len(observers)),
+            skill_checks.places_check(observers, method.has_places),
+            skill_checks.season_check(lists, search),
+            skill_checks.extremes_check(lists),
+        ],
+        search.notes + skill_checks.model_notes(fit, lists),
+    )
+
+
+def _spread(model: SkillFit) -> Estimate:
+    """The estimates themselves are pulled towards the mean, so the variances must tell this."""
+    variances = model.fit.hyperparameters
+    level, slope = variances["observer_variance"], variances.get("observer_hours_variance")
+    from_slope = slope.estimate * (model.minutes / 60) ** 2 if slope else 0.0
+    sd, lower, upper = np.sqrt(np.array([level.estimate, level.lower, level.upper]) + from_slope)
+    return Estimate(sd, level.se / (2 * sd), lower, upper)
+
+
+def _curves(model: SkillFit, observers: pd.DataFrame, longest: np.ndarray) -> pd.DataFrame:
     """Each observer's curve, from the region's shortest list to their own longest."""
-    longest = spans["max"].to_numpy()
-    grid = _grid(spans["min"].min(), longest.max())
+    grid = _grid(model.lists["minutes"])
     who, step = np.nonzero(np.r_[0, grid[:-1]] < longest[:, None])
     minutes = np.minimum(grid[step], longest[who])
-    which, distinct = pd.factorize(np.r_[minutes, search.values["minutes"]])
-    shape = fit.predict_mode(search.frame(observer=_TYPICAL, minutes=distinct))[which]
-    an_hour = search.frame(observer=np.arange(len(observers)), minutes=60)
-    slope = fit.rows(an_hour, ["observer_hours"])[0].times(fit.optimum.mode + fit.mean_shift)
-    change = shape[:-1] - shape[-1] + slope[who] * (minutes - search.values["minutes"]) / 60
+    which, distinct = pd.factorize(np.r_[minutes, model.minutes])
+    shape = model.typical(minutes=distinct)[which]
+    an_hour = model.search.frame(observer=model.names, minutes=60)
+    slope = model.fit.effects_at(an_hour, ["observer_hours"])
+    change = shape[:-1] / shape[-1] * np.exp(slope[who] * (minutes - model.minutes) / 60)
     return pd.DataFrame(
         {
-            "observer": observers["observer"].array.take(who),
+            "observer": model.names.take(who),
             "minutes": minutes,
-            "species": observers["sac_index"].to_numpy()[who] * np.exp(change),
+            "species": observers["sac_index"].to_numpy()[who] * change,
         }
     )
 
 
-def _learning(fit: Fit, search: Search, lists: pd.DataFrame) -> pd.DataFrame:
+def _learning(model: SkillFit) -> pd.DataFrame:
     """A typical observer's curve at each tenfold number of checklists that somebody reached."""
-    numbers = [number for number in _CAREER_NUMBERS if number <= lists["number"].max()]
-    grid = _grid(lists["minutes"].min(), lists["minutes"].max())
+    numbers = [number for number in _CAREER_NUMBERS if number <= model.lists["number"].max()]
+    grid = _grid(model.lists["minutes"])
     number, minutes = np.repeat(numbers, len(grid)), np.tile(grid, len(numbers))
-    species = np.exp(
-        fit.predict_mode(search.frame(observer=_TYPICAL, number=number, minutes=minutes))
-    )
+    species = model.typical(number=number, minutes=minutes)
     return pd.DataFrame({"checklist_number": number, "minutes": minutes, "species": species})
 
 
-def _grid(shortest: float, longest: float) -> np.ndarray:
-    return np.unique(np.clip(_CURVE_MINUTES, shortest, longest))
-
-
-def _spread_check(fit: Fit, observers: int) -> Check:
-    if observers < 10:
-        message = (
-            f"{observers} observers are too few to show how much observers differ, so the "
-            "intervals may be too narrow. Use more data or wider regions."
-        )
-        return Check("observer_variance", "warn", message)
-    if all(name in fit.unsettled for name in fit.hyperparameters if name.startswith("observer")):
-        message = (
-            "The observers differ no more than by chance, so their ranks and quartiles mean "
-            "nothing. More checklists for each may tell them apart."
-        )
-        return Check("observer_variance", "warn", message)
-    return Check("observer_variance", "pass", "The observers differ by more than chance.")
-
-
-def _season_check(lists: pd.DataFrame, search: Search) -> Check:
-    if covers(lists["day"], search.values["day"]):
-        return Check("standard_date", "pass", "There are checklists around the standard date.")
-    return Check(
-        "standard_date",
-        "warn",
-        "Few checklists are near the standard date, so the level of the indices is a guess, though "
-        "their order holds. Choose a --standard-date within the season.",
-    )
-
-
-def _extremes_check(lists: pd.DataFrame) -> Check:
-    """One slip, such as metres for kilometres, can sway a coefficient or an observer's index."""
-    extremes = [
-        f"{column} = {lists[column].max():g}"
-        for column, factor in _EXTREME_FACTORS.items()
-        if column in lists
-        and lists[column].max() > factor * max(np.quantile(lists[column], 0.99), 1)
-    ]
-    if not extremes:
-        return Check("extreme_values", "pass", "No checklist lies far beyond all the others.")
-    return Check(
-        "extreme_values",
-        "warn",
-        f"A checklist has {' or '.join(extremes)}, far beyond the others, and sways the fit. Mend "
-        "it, or leave it out with --max-distance-km or --max-party-size.",
-    )
-
-
-def _notes(fit: Fit, lists: pd.DataFrame) -> list[str]:
-    optional = {"start": "start_time"} | {c: c for c in ("distance_km", "protocol", "party_size")}
-    absent = [name for column, name in optional.items() if column not in lists]
-    absent += [] if share_columns(lists) else ["land cover"]
-    notes = []
-    if absent:
-        notes.append(f"Few or no checklists give {', '.join(absent)}, so the model does without.")
-    protocols = lists["protocol"].value_counts() if "protocol" in lists else pd.Series()
-    if rare := sorted(protocols.index[protocols < _RARE_PROTOCOL]):
-        notes.append(
-            f"Each of these protocols is on fewer than {_RARE_PROTOCOL} lists, and has an effect "
-            f"of its own: {listing(rare)}. Mend any that "
-            "is misspelt."
-        )
-    if fit.aliased:
-        notes.append(f"Constant or fixed by other columns, and left out: {listing(fit.aliased)}.")
-    if "untimed" in lists:
-        notes.append(
-            f"{lists['untimed'].sum():,.0f} checklists have no start time. They are kept, with an "
-            "effect of their own in place of that of the time of day."
-        )
-    return notes
+def _grid(minutes: pd.Series) -> np.ndarray:
+    return np.unique(np.clip(_CURVE_MINUTES, minutes.min(), minutes.max()))

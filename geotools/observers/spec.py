@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from geotools.declare import param
-from geotools.declare.common import Dated, Located, Outputs, Prefixed, Seeded, Split
+from geotools.declare.common import Dated, Outputs, Prefixed, Seeded, Split
 from geotools.declare.param import Source
 from geotools.declare.tool import Column, tool, tool_group
 from geotools.observers.shared_options import (
@@ -12,8 +12,11 @@ from geotools.observers.shared_options import (
     Named,
     SkillModel,
     checklists_input,
+    complete_column,
     detections_input,
+    species_column,
 )
+from geotools.records.spec import AreaFilter
 
 tool_group("observers", "Observer skill", place=50)
 
@@ -27,6 +30,7 @@ CHAO = (
 )
 _OBSERVER = Column("Observer", "The observer's id.", "categories", private=True)
 _REGION = Column("Region", "Only where regions were given.", "categories")
+SUPPORTED = ("supported", "Unlike any checklist")
 _SPECIES = Column("Species", ramp="categories")
 
 
@@ -63,7 +67,7 @@ _SPECIES = Column("Species", ramp="categories")
         ),
     },
 )
-class ImportEbird(EffortLimits, Located, Dated, Outputs):
+class ImportEbird(EffortLimits, AreaFilter, Dated, Outputs):
     """Turn an eBird download into tables of checklists and detections.
 
     Reads the Basic Dataset, with or without its sampling file, and personal exports
@@ -154,9 +158,17 @@ class ImportEbird(EffortLimits, Located, Dated, Outputs):
         "upper": Column("SAC index, upper 95% limit"),
         "quartile": Column("Quartile", "1 is the lowest quarter of the region, 4 the highest."),
         "distinct": Column(
-            "Distinct from the mean", "The interval excludes the region's mean index.", "categories"
+            "Distinct from the mean",
+            "The interval excludes the region's mean index, and the observer shares a place.",
+            "categories",
         ),
         "checklists": Column("Checklists", "The observer's lists in the fit.", "effort"),
+        "shared_places": Column(
+            "Shared places",
+            "The observer's places at which others have made lists too. Only where the model "
+            "has places.",
+            "effort",
+        ),
         "pseudonym": Column("Pseudonym", "The observer's name in the report.", "categories"),
     },
     citations=(KELLING,),
@@ -166,17 +178,19 @@ class ObserverSkill(SkillModel, Named, Prefixed, Split, Outputs):
 
     The species accumulation curve (SAC) index is the number of species that an observer is
     expected to report in one hour from 07:00, travelling 1 km, alone, at their 100th checklist. It
-    comes from a Poisson mixed model that allows for effort, season, time of day and land cover.
+    comes from a mixed model that allows for place, effort, season, time of day and land cover.
 
-    The checklists need observer, date, minutes and species_count. The model also uses start_time,
-    distance_km, protocol, party_size, lc_<code> and gini_simpson where they are there.
+    The checklists need observer, date, minutes and species_count. The model also uses a site or a
+    position, start_time, distance_km, protocol, party_size, lc_<code> and gini_simpson where they
+    are there. Without a site or a position it cannot tell skill from a rich home patch.
     """
 
     family: str = param.choice(
         "Distribution of counts",
-        "The negative binomial gives honest intervals where counts vary more than Poisson ones.",
-        ("poisson", "negative-binomial"),
-        default="poisson",
+        "'auto' is the quasi-Poisson, which estimates how much counts vary; with the paper's "
+        "method it is the Poisson.",
+        ("auto", "quasi-poisson", "poisson", "negative-binomial"),
+        default="auto",
         advanced=True,
     )
     output: Path | None = param.output("Skill", "One row per observer and region.", "table")
@@ -237,6 +251,7 @@ class DetectionRates(Checklisted, Seeded, Outputs):
         maximum=10_000,
         advanced=True,
     )
+    species_field: str | None = species_column()
     output: Path | None = param.output("Detection rates", "One row per species.", "table")
 
 
@@ -249,15 +264,19 @@ class DetectionRates(Checklisted, Seeded, Outputs):
         "species": _SPECIES,
         "auc_without": Column("AUC without skill", "On the held-out checklists."),
         "auc_with": Column("AUC with skill", "On the held-out checklists."),
+        "auc_gain": Column("Gain in AUC from skill"),
+        "auc_gain_*": Column("95% limit of the gain in AUC"),
         "kappa_without": Column("Kappa without skill", "At the training part's best threshold."),
         "kappa_with": Column("Kappa with skill", "At the training part's best threshold."),
         "test_detections": Column("Held-out lists with the species", ramp="effort"),
         "likeness": Column("Likeness", "Why the species was chosen by default.", "categories"),
         "encounter_*": Column(
-            "Encounter rate", "On the map: the chance of being listed in the standard search."
+            "Encounter rate",
+            "On the map: the chance of being listed in the standard search.",
+            hatch_unless=SUPPORTED,
         ),
-        "lower_*": Column("Encounter rate, lower 95% limit", "On the map."),
-        "upper_*": Column("Encounter rate, upper 95% limit", "On the map."),
+        "lower_*": Column("Encounter rate, lower 95% limit", "On the map.", hatch_unless=SUPPORTED),
+        "upper_*": Column("Encounter rate, upper 95% limit", "On the map.", hatch_unless=SUPPORTED),
         "supported": Column(
             "Within the checklists' range", "On the map: in position and land cover.", "categories"
         ),
@@ -267,10 +286,10 @@ class DetectionRates(Checklisted, Seeded, Outputs):
 class SkillSdm(SkillModel, Prefixed, Seeded, Split, Outputs):
     """Test whether observer skill improves species distribution models.
 
-    Fits each species' presence on a checklist to effort, season, land cover and position, with and
-    without the observer's SAC index, and scores both on held-out checklists. Skill is estimated
-    here, from the training part alone. With cells, it also maps the chance that a skilled observer
-    lists the species in a standard search.
+    Fits each species' presence on a checklist to effort, season, land cover and a spatial field,
+    with and without the observer's SAC index, and scores both on checklists that are held out in
+    turn. Skill is estimated here, from the training part alone. With cells, it also maps the chance
+    that a skilled observer lists the species in a standard search.
     """
 
     checklists: Source = checklists_input()
@@ -289,12 +308,22 @@ class SkillSdm(SkillModel, Prefixed, Seeded, Split, Outputs):
     )
     test_share: float = param.number(
         "Held-out share",
-        "The share of checklists kept for scoring.",
+        "The share of checklists kept for scoring in each split.",
         default=0.1,
         minimum=0.01,
         maximum=0.5,
         advanced=True,
     )
+    splits: int | None = param.integer(
+        "Splits",
+        "How many shares to hold out in turn. By default enough for 4,000 lists and at least "
+        "three; with the paper's method, one. No list is held out twice.",
+        default=None,
+        minimum=1,
+        maximum=100,
+        advanced=True,
+    )
+    species_field: str | None = species_column()
     test_field: str | None = param.column(
         "Held-out column",
         "A yes-or-no column that marks your own held-out checklists.",
@@ -323,6 +352,9 @@ class SkillSdm(SkillModel, Prefixed, Seeded, Split, Outputs):
             "Sample coverage", "The share of all detections that is of species found so far."
         ),
         "method": Column("Method", "rarefaction, observed or extrapolation.", "categories"),
+        "pseudonym": Column(
+            "Pseudonym", "Only for groups of people: their name in the report.", "categories"
+        ),
     },
     citations=(CHAO,),
 )
@@ -358,11 +390,6 @@ class AccumulationCurves(Named, Seeded, Outputs):
         default=None,
         advanced=True,
     )
-    species_field: str | None = param.column(
-        "Species column",
-        "The column of species, if it has an unusual name.",
-        "detections",
-        default=None,
-        advanced=True,
-    )
+    species_field: str | None = species_column()
+    complete_field: str | None = complete_column()
     output: Path | None = param.output("Curves", "One row per number of samples.", "table")

@@ -1,3 +1,4 @@
+import json
 from itertools import combinations
 
 import numpy as np
@@ -67,7 +68,7 @@ def test_rarefaction_is_the_mean_over_all_subsets(found):
         subsets = [np.any(subset, axis=0).sum() for subset in combinations(found, size)]
         assert curve["richness"][size - 1] == pytest.approx(np.mean(subsets))
     assert (np.diff(curve["richness"]) > -1e-9).all()
-    assert (curve["lower"] <= curve["richness"] + 1e-9).all()
+    assert not (curve["lower"] >= curve["richness"]).any()
 
 
 def test_checklists_add_empty_samples_and_hold_the_groups():
@@ -124,12 +125,21 @@ def test_stated_absences_are_no_species(status):
 
 @pytest.mark.parametrize(
     ("field", "shown"),
-    [("Waarnemer", False), ("name", False), ("recordedBy", False), ("observation_site", True)],
+    [
+        ("Waarnemer", False),
+        ("name", False),
+        ("recordedBy", False),
+        ("Vrijwilliger", False),
+        ("surveyedByID", False),
+        ("observation_site", True),
+    ],
 )
 def test_groups_of_people_get_pseudonyms(field, shown):
     detections = pd.DataFrame({"sample": [1, 2], "species": "Pica pica", field: "zz001"})
-    report = geotools.accumulation_curves(detections, group_field=field).report_html()
-    assert ("zz001" in report) == shown
+    result = geotools.accumulation_curves(detections, group_field=field)
+    assert ("zz001" in result.report_html()) == ("zz001" in json.dumps(result.summary)) == shown
+    key = result.table["group" if shown else "pseudonym"]
+    assert list(result.summary["groups"]) == key.unique().tolist()
 
 
 VISITS = pd.DataFrame({"visit": [1, 2, 2], "species": ["major", "major", "minor"]})
@@ -161,3 +171,43 @@ def test_visits_numbered_within_sites_are_not_pooled():
 def test_a_raw_download_gives_no_richness(data, name):
     with pytest.raises(geotools.InputError, match="Run import-ebird"):
         geotools.accumulation_curves(data / "ebird" / name)
+
+
+def test_one_sample_gives_no_estimate_and_too_few_or_too_even_ones_no_limits():
+    cells = {"one": ["x"], "two": ["x", "y"], "alike": ["x"] * 4, "varied": ["x", "y", "z", "x"]}
+    rows = [(c, f"{c}{k}", name) for c, names in cells.items() for k, name in enumerate(names)]
+    detections = pd.DataFrame(rows, columns=["cell", "checklist", "species"])
+    result = geotools.accumulation_curves(detections, group_field="cell")
+    table, groups = result.table.set_index("group"), result.summary["groups"]
+    assert table.loc[["one"], "method"].tolist() == ["observed"]
+    assert set(groups["one"]["chao2"].values()) == {None}
+    assert (groups["two"]["chao2"]["estimate"], groups["two"]["chao2"]["upper"]) == (2.5, None)
+    assert table.drop("varied")[["lower", "upper"]].isna().all(axis=None)
+    assert (table.loc["varied", "upper"] > table.loc["varied", "lower"]).all()
+    assert "cannot tell" in result.report().answer[0]
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"species": "Blackbird (male)"},
+        {"species": "blackbird."},
+        {"species": "no birds seen"},
+        {"species": "gull sp."},
+        {"species": "Dodo", "validation status": "rejected"},
+        {"species": "Dodo", "Number of birds": 0},
+    ],
+)
+def test_what_is_no_further_species(extra):
+    rows = [
+        {"visit": 1, "species": "Blackbird"},
+        {"visit": 1, "species": "Wren"},
+        {"visit": 2} | extra,
+    ]
+    summary = geotools.accumulation_curves(pd.DataFrame(rows)).summary
+    assert (summary["samples"], summary["species"]) == (2, 2)
+
+
+def test_a_table_of_families_counts_families():
+    families = pd.DataFrame({"sample": [1, 1, 2], "family": ["Baetidae", "Elmidae", "Baetidae"]})
+    assert geotools.accumulation_curves(families, species_field="family").summary["species"] == 2

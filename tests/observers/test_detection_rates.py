@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 
 import geotools
 from geotools.core.errors import InputError
@@ -37,7 +38,19 @@ def test_observers_are_resampled_and_not_their_lists():
     detections = lists[who >= 20].assign(species="Pica pica")
     rate = geotools.detection_rates(lists, detections, skill, resamples=2000).table.iloc[0]
     assert [rate["rate_low_lower"], rate["rate_low_upper"]] == pytest.approx([0.35, 0.65], abs=0.03)
-    assert (rate["rate_high_lower"], rate["ratio"]) == (1, 2)
+    assert rate["ratio"] == 2
+    assert rate["rate_high_lower"] == pytest.approx(binomtest(2000, 2000).proportion_ci().low)
+
+
+def test_the_first_paragraph_gives_an_interval_or_cannot_tell(birds):
+    lists, detections, skill = birds
+    result = geotools.detection_rates(*birds)
+    lengths = lists.merge(skill, on="observer").groupby("quartile")["species_count"].mean()
+    ratio = result.summary["list_length_ratio"]
+    assert ratio["lower"] < ratio["estimate"] == pytest.approx(lengths[4] / lengths[1])
+    assert "95% interval" in result.report().answer[0]
+    alike = geotools.detection_rates(lists, detections, skill.assign(distinct=False))
+    assert "cannot tell" in alike.report().answer[0]
 
 
 def test_row_order_and_a_bare_index_change_nothing(birds):

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import geotools
+import geotools.models
 from geotools.core.errors import InputError
 from geotools.observers.rates import quartiles
 from geotools.observers.simulation import INTERCEPT_SD, LEARNING, SLOPE_SD, simulate_birders
@@ -36,7 +37,9 @@ def verdicts(result):
 
 
 def test_western_ghats_match_mgcv(data):
-    result = geotools.observer_skill(data / "western_ghats/checklists.csv", standard_date="02-01")
+    result = geotools.observer_skill(
+        data / "western_ghats/checklists.csv", standard_date="02-01", method="paper"
+    )
     expected = pd.read_csv(data / "expected" / "western_ghats_sac_index.csv")
     assert result.table["observer"].tolist() == expected["observer"].tolist()
     ours, theirs = np.log(result.table["sac_index"]), np.log(expected["sac_index"])
@@ -55,7 +58,7 @@ def test_simulated_truth_is_recovered_and_covered():
     covered, estimates = [], []
     for seed in range(8):
         birders = simulate_birders(5000, 250, seed)
-        result = geotools.observer_skill(birders.checklists)
+        result = geotools.observer_skill(birders.checklists, method="paper")
         table, truth = result.table, birders.truth["sac_index"]
         covered += truth.between(table["lower"], table["upper"]).tolist()
         assert table["sac_index"].rank().corr(truth.rank()) > 0.8
@@ -84,7 +87,7 @@ def test_an_observer_with_one_list_gets_a_wide_interval(skill):
     inside = (table["lower"] <= table["sac_index"].mean()) & (
         table["sac_index"].mean() <= table["upper"]
     )
-    assert (table["distinct"] == ~inside).all()
+    assert (table["distinct"] == (~inside & (table["shared_places"] > 0))).all()
 
 
 def test_curves_pass_through_the_index_and_end_at_the_longest_list(skill, lists):
@@ -207,9 +210,8 @@ def test_equal_observers_are_not_told_apart(lists):
 def test_too_much_spread_is_found_and_mended(lists):
     rng = np.random.default_rng(1)
     noisy = lists.assign(species_count=rng.poisson(15 * rng.gamma(5, 1 / 5, len(lists))))
-    assert verdicts(geotools.observer_skill(noisy))["dispersion"] == "warn"
-    mended = geotools.observer_skill(noisy, family="negative-binomial")
-    assert verdicts(mended)["dispersion"] == "pass"
+    for family, verdict in (("poisson", "warn"), ("auto", "pass"), ("negative-binomial", "pass")):
+        assert verdicts(geotools.observer_skill(noisy, family=family))["dispersion"] == verdict
 
 
 def test_regions_by_column_and_by_polygon_agree_and_a_lone_observer_is_set_aside(lists):
@@ -310,3 +312,50 @@ def test_a_fill_value_is_read_as_a_blank(lists, column):
     )
     assert filled.rows.used < len(lists)
     pd.testing.assert_frame_equal(filled.table, blank.table)
+
+
+@pytest.mark.parametrize(
+    ("column", "yes", "no"),
+    [
+        ("complete", "yes", "no"),
+        ("complete_list", "Y", "N"),
+        ("is_complete", True, False),
+        ("Complete checklist", 1, 0),
+        ("All species recorded?", "Yes", "No"),
+        ("incomplete", None, "yes"),
+        ("List type", "Complete", "Casual"),
+    ],
+)
+def test_incomplete_lists_are_left_out_under_any_heading(skill, lists, column, yes, no):
+    casual = lists.tail(100).assign(species_count=1, checklist=range(100), date="2025-01-01")
+    result = geotools.observer_skill(
+        pd.concat([lists.assign(**{column: yes}), casual.assign(**{column: no})])
+    )
+    assert result.rows.dropped == {"incomplete": 100}
+    pd.testing.assert_frame_equal(result.table, skill.table)
+
+
+def test_rival_columns_of_completeness_are_settled_by_option(lists):
+    rivals = lists.assign(complete_list=lists.index > 9, route_complete=lists.index > 19)
+    with pytest.raises(InputError, match="complete_field"):
+        geotools.observer_skill(rivals)
+    assert (
+        geotools.observer_skill(rivals, complete_field="complete_list").rows.used == len(lists) - 10
+    )
+
+
+def test_a_list_that_auk_merged_is_nobodys(lists):
+    merged = lists.assign(observer=lists["observer"].mask(lists.index < 3, "obs1,obs22"))
+    assert geotools.observer_skill(merged).rows.dropped == {"by several observers at once": 3}
+
+
+def test_the_report_says_that_its_names_are_pseudonyms(skill):
+    assert "is not volunteer 7" in skill.report().caution
+
+
+def test_the_model_predicts_and_is_saved_without_names(skill, tmp_path):
+    effects = skill.model.group_effects("observer")["mean"]
+    assert effects.corr(np.log(skill.table.set_index("observer")["sac_index"])) > 0.98
+    skill.model.save(tmp_path / "skill.model")
+    loaded = geotools.models.load(tmp_path / "skill.model")
+    pd.testing.assert_frame_equal(loaded.coefficients, skill.model.coefficients)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from geotools.core.errors import InputError, listing
 from geotools.core.ground import WGS84, centres, is_local
 from geotools.core.rows import Rows
-from geotools.gis.layers import EASTINGS, WKT_COLUMNS, locate
+from geotools.gis.layers import has_place, locate
 from geotools.invasives.globe import Array, Mask
 from geotools.invasives.read.columns import sighting_columns
 from geotools.invasives.read.dates import DateColumns
@@ -22,7 +21,6 @@ from geotools.invasives.read.status import read_verdicts
 from geotools.invasives.sightings import UNCHECKED, UNNAMED, Sightings, keys_of
 from geotools.invasives.spec import SightingInput
 from geotools.records.read.status import ABSENT, is_obscured
-from geotools.tables.geometry_text import LONGITUDES
 from geotools.tables.reading import read_table
 from geotools.tables.table import Table
 
@@ -64,7 +62,7 @@ def read_sightings(options: SightingInput, saved: SavedModel | None = None) -> S
     options = scheme.applied(options, table)
     columns = sighting_columns(table, options, has_species=not scheme.one_species)
     dates = DateColumns(*map(columns.get, ("detection_date", "submission_date", "verdict_date")))
-    if saved and "id" in columns and not _has_places(table, options):
+    if saved and "id" in columns and not has_place(table, options):
         degrees = np.full((len(table), 2), np.nan)
     else:
         table = replace(table, frame=locate(_JunkIsBlank(**vars(table)), options).frame)
@@ -109,11 +107,6 @@ def _is_absence(table: Table, columns: dict[str, str]) -> Mask:
     if presence := columns.get("presence"):
         absent |= table.text(presence).str.fullmatch(ABSENT, case=False).to_numpy(bool)
     return absent
-
-
-def _has_places(table: Table, options: SightingInput) -> bool:
-    is_layer = isinstance(table.frame, gpd.GeoDataFrame)
-    return is_layer or bool(table.find(*LONGITUDES, *EASTINGS, *WKT_COLUMNS, named=options.x_field))
 
 
 def _degrees(table: Table) -> Array:

@@ -1,109 +1,138 @@
-"""Read the tables of any checklist scheme: its lists and their detections."""
+"""Read the checklists of any scheme: who made each list, where, when and how."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from geotools.core.errors import InputError
-from geotools.core.rows import Rows
 from geotools.declare.param import Source
-from geotools.observers.effort import tidy_effort
+from geotools.observers.effort import protocol_name, tidy_effort
+from geotools.observers.read import columns as roles
 from geotools.observers.selection import EVERYWHERE
 from geotools.observers.shared_options import Checklisted, SkillModel
-from geotools.records.read.status import ABSENT
 from geotools.tables.fill_values import measurements
 from geotools.tables.reading import read_table
+from geotools.tables.roles import Role, assign_roles
 from geotools.tables.table import Table
-from geotools.tables.taxon_columns import whole_names
 
-_OWN_IDS = ("checklist", "checklist_id")
-_EBIRD_IDS = ("sampling_event_identifier", "submission_id")
-SAMPLE = (
-    *(*_OWN_IDS, *_EBIRD_IDS),
-    *("sample", "sample_id", "visit", "visit_id", "eventID", "list", "list_id"),
-)
-OBSERVER = ("observer", "observer_id", "recordedBy", "recorder", "user_id", "user_login")
-SPECIES = ("species", "scientific_name", "taxon", "species_name", "common_name")
-_DATE = ("date", "observation_date", "eventDate", "observed_on")
-_COUNT = ("species_count", "n_species", "number_of_species", "richness", "list_length")
-_MINUTES = ("minutes", "duration_minutes", "duration_min")
-_START = ("start_time", "time_observations_started", "time")
-_PROTOCOL = ("protocol", "protocol_name", "protocol_type")
-_COMPLETE = ("complete", "all_species_reported", "all_obs_reported")
-_OPTIONAL_NUMBERS = {
-    "distance_km": ("distance_km", "effort_distance_km", "distance_traveled_km"),
-    "party_size": ("party_size", "number_observers", "number_of_observers"),
-    "number": ("checklist_number",),
-}
+# auk merges the copies of a shared list, and joins their observers' ids.
+_SEVERAL_OBSERVERS = r"obsr?\d+(,obsr?\d+)+"
 
 
 @dataclass(frozen=True)
-class Detections:
-    """Each row's ``checklist`` and ``species``. ``found`` marks the rows that are detections."""
+class Checklists:
+    """A table of lists, and the column of each role that has one."""
 
     table: Table
-    pairs: pd.DataFrame
-    found: np.ndarray
-    rows: Rows
+    columns: dict[str, str]
+
+    @classmethod
+    def read(cls, source: Source, options: object, wanted: Sequence[Role]) -> "Checklists":
+        """Read a table with these roles, and those that tell which lists count."""
+        table = read_table(source, "the checklists")
+        if not len(table):
+            raise InputError(f"{table.name} has no checklists.")
+        return cls.of(table, options, wanted)
+
+    @classmethod
+    def of(cls, table: Table, options: object, wanted: Sequence[Role]) -> "Checklists":
+        always = *roles.COMPLETENESS, roles.PROTOCOL, roles.SHARED_GROUP
+        return cls(table, assign_roles(table, [*wanted, *always], options))
+
+    def text(self, role: str) -> pd.Series:
+        if role not in self.columns:
+            return pd.Series(index=self.table.frame.index, dtype="str")
+        return self.table.text(self.columns[role])
+
+    def measurements(self, role: str) -> np.ndarray | float:
+        return measurements(self.table, self.columns[role]) if role in self.columns else np.nan
+
+    def completeness(self) -> pd.Series:
+        """Return which lists are complete. Unless a scheme says otherwise, they all are."""
+        if column := self.columns.get("complete") or self.columns.get("list_type"):
+            text = self.table.text(column)
+            worded = text.str.lower().map(roles.LIST_TYPES)
+            plain = replace(self.table, frame=text.mask(worded.notna()).to_frame(column))
+            return plain.flags(column).fillna(False).astype(bool) | (worded == 1)
+        if column := self.columns.get("incomplete"):
+            return ~self.table.flags(column).fillna(False).astype(bool)
+        protocols = self.text("protocol")
+        casual = [
+            p for p in protocols.dropna().unique() if roles.LIST_TYPES.get(protocol_name(p)) == 0
+        ]
+        return ~protocols.isin(casual)
+
+    def lengths(self) -> np.ndarray:
+        """Return the number of species that each list states, or NaN."""
+        if "species_count" not in self.columns:
+            return np.full(len(self.table), np.nan)
+        return self.table.numbers(self.columns["species_count"], junk_is_blank=True)
 
 
-def read_checklists(options: Checklisted, needs_ids: bool) -> tuple[Table, pd.DataFrame]:
+def read_checklists(
+    options: Checklisted, wanted: Sequence[Role]
+) -> tuple[Checklists, pd.DataFrame]:
     """Return the table, and for each row who made the list, in which region, and how.
 
-    The columns are checklist, observer, region, complete, shared_group and repeated.
+    The columns are checklist, observer, party, region, complete, shared_group and repeated.
     """
-    table = read_table(options.checklists, "the checklists")
-    if not len(table):
-        raise InputError(f"{table.name} has no checklists.")
-    observer = table.require(*OBSERVER, named=options.observer_field, option="--observer-field")
-    identifier = table.require(*SAMPLE) if needs_ids else table.find(*SAMPLE)
+    source = Checklists.read(options.checklists, options, [roles.OBSERVER, *wanted])
+    table, observers = source.table, source.table.names(source.columns["observer"])
     lists = pd.DataFrame(
         {
-            "checklist": _text(table, identifier),
-            "observer": table.names(observer),
+            "checklist": source.text("checklist"),
+            "observer": observers,
+            "party": observers.str.fullmatch(_SEVERAL_OBSERVERS),
             "region": regions_of(table, options),
-            "complete": completeness(table),
-            "shared_group": shared_groups(table),
+            "complete": source.completeness(),
+            "shared_group": source.text("shared_group"),
         }
     )
-    return table, lists.assign(repeated=_repeated(table, lists["checklist"]))
+    return source, lists.assign(repeated=_repeated(table, lists["checklist"]))
 
 
-def as_given(observers: pd.Series, table: Table, options: Checklisted) -> pd.Series:
-    """Return observers' ids as numbers if the table holds them so, to let a result join back."""
-    given = table.frame[table.require(*OBSERVER, named=options.observer_field)]
-    return pd.to_numeric(observers) if given.dtype.kind in "iuf" else observers
+def read_searches(options: SkillModel, needs_ids: bool) -> tuple[Checklists, pd.DataFrame]:
+    """As ``read_checklists``, with each list's date, effort, land cover and species count.
 
-
-def read_searches(table: Table, options: SkillModel) -> pd.DataFrame:
-    """Return each list's date, effort, land cover and species count; NaN where it has none."""
+    The ``place`` is the scheme's own name for it. Each is NaN where a list has none.
+    """
+    wanted = [
+        replace(roles.CHECKLIST, required=needs_ids),
+        replace(roles.SPECIES_COUNT, required=True),
+        *roles.SEARCH,
+        *[roles.PLACE] * (options.method != "paper"),
+    ]
+    source, lists = read_checklists(options, wanted)
+    table, columns = source.table, source.columns
     require_all_species(table)
-    date = table.require(*_DATE, named=options.date_field, option="--date-field")
-    dates = table.dates(date, options.date_format)
-    count = table.require(*_COUNT, named=options.count_field, option="--count-field")
-    start = table.find(*_START)
+    dates = table.dates(columns["date"], options.date_format)
+    numbers = "minutes", "species_count", "distance_km", "party_size"
     searches = pd.DataFrame(
         {
             "date": dates["start"].where(dates["start"] == dates["end"]),
-            "start": table.times(start) if start else np.nan,
-            "minutes": measurements(table, table.require(*_MINUTES)),
-            "protocol": _text(table, table.find(*_PROTOCOL)),
-            "species_count": measurements(table, count),
+            "start": table.times(columns["start_time"]) if "start_time" in columns else np.nan,
+            "protocol": source.text("protocol"),
+            "place": table.names(columns["place"]) if "place" in columns else np.nan,
+            "number": source.measurements("checklist_number"),
+            **{role: source.measurements(role) for role in numbers},
         }
     )
     # Midnight throughout is what a date without a time leaves behind.
     if (searches["start"] == 0).all():
         searches["start"] = np.nan
     counts = searches["species_count"]
-    _refuse(table, count, (counts < 0) | (counts % 1 > 0), "a whole number of species")
-    for ours, usual in _OPTIONAL_NUMBERS.items():
-        column = table.find(*usual)
-        searches[ours] = measurements(table, column) if column else np.nan
-    return tidy_effort(searches).join(read_cover(table))
+    faulty = (counts < 0) | (counts % 1 > 0)
+    _refuse(table, columns["species_count"], faulty, "a whole number of species")
+    return source, pd.concat([lists, tidy_effort(searches), read_cover(table)], axis=1)
+
+
+def as_given(observers: pd.Series, source: Checklists) -> pd.Series:
+    """Return observers' ids as numbers if the table holds them so, to let a result join back."""
+    given = source.table.frame[source.columns["observer"]]
+    return pd.to_numeric(observers) if given.dtype.kind in "iuf" else observers
 
 
 def read_cover(table: Table) -> pd.DataFrame:
@@ -124,19 +153,6 @@ def read_cover(table: Table) -> pd.DataFrame:
     return frame
 
 
-def completeness(table: Table) -> pd.Series:
-    """Return which lists are complete. A scheme that does not say has complete lists only."""
-    column = table.find(*_COMPLETE)
-    if column is None:
-        return pd.Series(True, table.frame.index)
-    return table.flags(column).fillna(False).astype(bool)
-
-
-def shared_groups(table: Table) -> pd.Series:
-    """Return the id that the copies of a shared list have in common."""
-    return _text(table, table.find("shared_group", "group_identifier"))
-
-
 def regions_of(table: Table, options: Checklisted) -> pd.Series:
     """Return each row's region, from its column or from the polygon that holds it."""
     if options.regions is not None:
@@ -144,58 +160,6 @@ def regions_of(table: Table, options: Checklisted) -> pd.Series:
     if options.region_field is not None:
         return table.names(table.require(options.region_field, option="--region-field"))
     return pd.Series(EVERYWHERE, table.frame.index, dtype="str")
-
-
-def read_detections(
-    source: Source, sample_field: str | None = None, species_field: str | None = None
-) -> Detections:
-    """Read detections. The zeros of a zero-filled table are no detections."""
-    table = read_table(source, "the detections")
-    # auk adds a checklist_id to what it has rolled up.
-    if table.find("taxonomic_order") and table.find(*_EBIRD_IDS) and not table.find(*_OWN_IDS):
-        raise InputError(
-            f"{table.name} is a raw eBird download, with hybrids, 'sp.' records and incomplete "
-            "lists. Run import-ebird, and give its --detections."
-        )
-    ids = table.text(table.require(*SAMPLE, named=sample_field))
-    names = whole_names(table, table.require(*SPECIES, named=species_field))
-    pairs = pd.DataFrame({"checklist": ids, "species": names})
-    absent = np.zeros(len(table), bool)
-    if count := table.find("count", "observation_count", "individualCount", "abundance", "number"):
-        absent |= table.numbers(count, junk_is_blank=True) == 0
-    if found := table.find("detected", "species_observed", "present"):
-        absent |= ~table.flags(found).fillna(True).to_numpy(bool)
-    for column in filter(None, map(table.find, ("occurrenceStatus", "presence", "observed"))):
-        absent |= table.text(column).str.fullmatch(ABSENT, case=False).to_numpy(bool)
-    rows = table.rows()
-    kept = rows.keep(
-        {
-            "with no checklist id": pairs["checklist"].isna(),
-            "with no species": pairs["species"].isna(),
-            "stating an absence": absent,
-        }
-    )
-    if not kept.any():
-        raise InputError(f"{table.name} has no detections.")
-    return Detections(table, pairs, kept, rows)
-
-
-def read_pairs(source: Source, lists: pd.DataFrame) -> tuple[pd.DataFrame, Rows]:
-    """Return the distinct pairs of ``list``, a label of these lists, and ``species``."""
-    detections = read_detections(source)
-    found, rows = detections.pairs[detections.found], detections.rows
-    ids = pa.array(lists["checklist"].astype("str"))
-    position = pc.index_in(pa.array(found["checklist"]), ids).fill_null(-1).to_numpy()
-    species = pd.Categorical(found["species"])
-    again = pd.Index(position * np.int64(len(species.categories)) + species.codes).duplicated()
-    kept = rows.keep({"on a list that is not used": position < 0, "repeating another row": again})
-    if not kept.any():
-        raise InputError(
-            f"No detection of {detections.table.name} is on these checklists: its ids are like "
-            f"{found['checklist'].iloc[0]!r}, theirs like {lists['checklist'].iloc[0]!r}."
-        )
-    species = species[kept].remove_unused_categories()
-    return pd.DataFrame({"list": lists.index[position[kept]], "species": species}), rows
 
 
 def require_all_species(table: Table) -> None:
@@ -208,43 +172,18 @@ def require_all_species(table: Table) -> None:
         )
 
 
-def require_empty_lists(table: Table) -> None:
+def require_empty_lists(source: Checklists) -> None:
     """Refuse a download of some species that holds only the lists on which one was found."""
-    if _is_cut(table) and not (table.numbers(table.require(*_COUNT)) == 0).any():
+    if _is_cut(source.table) and not (source.lengths() == 0).any():
         raise InputError(
-            f"{table.name} comes from a download that is cut to some species, and lacks the lists "
-            "with none of them, so every rate would be too high. Import it with --sampling."
+            f"{source.table.name} comes from a download that is cut to some species, and lacks the "
+            "lists with none of them, so every rate would be too high. Import with --sampling."
         )
-
-
-def covered_lists(
-    table: Table, lists: pd.DataFrame, pairs: pd.DataFrame, rows: Rows
-) -> pd.DataFrame:
-    """Return the lists that ``read_pairs``' detections cover, and count the others in ``rows``."""
-    lacking = lacking_detections(table, pairs["list"].value_counts().reindex(lists.index))
-    return lists[rows.keep({"missing from the detections": lacking})]
-
-
-def lacking_detections(table: Table, found: pd.Series) -> pd.Series:
-    """Mark the lists that have species but no detection, where the others have all of theirs.
-
-    The detections then cover only some lists, and the rest must not count as absences. ``found``
-    is the number of species detected on some of the table's lists, NaN for none.
-    """
-    column = table.find(*_COUNT)
-    lengths = table.numbers(column, junk_is_blank=True)[found.index] if column else np.nan
-    stated = pd.Series(lengths, found.index)
-    whole = (found == stated)[found.notna()].mean() > 0.9 and found.mean() >= 2
-    return found.isna() & (stated > 0) & whole
 
 
 def _is_cut(table: Table) -> bool:
     column = table.find("species_subset")
     return column is not None and bool(table.flags(column).any())
-
-
-def _text(table: Table, column: str | None) -> pd.Series:
-    return table.text(column) if column else pd.Series(index=table.frame.index, dtype="str")
 
 
 def _refuse(table: Table, column: str, faulty: pd.Series | np.ndarray, wanted: str) -> None:

@@ -12,20 +12,16 @@ from geotools.core.errors import InputError
 from geotools.core.progress import track
 from geotools.core.rows import Rows
 from geotools.observers.accumulation import METHODS, accumulation_curve, total_richness
-from geotools.observers.read.checklists import (
-    SAMPLE,
-    Detections,
-    completeness,
-    lacking_detections,
-    read_detections,
-    require_all_species,
-    shared_groups,
-)
+from geotools.observers.read.checklists import Checklists, require_all_species
+from geotools.observers.read.columns import CHECKLIST, OBSERVER, SPECIES_COUNT
+from geotools.observers.read.detections import Detections, lacking_detections, read_detections
 from geotools.observers.spec import AccumulationCurves
 from geotools.publish.colours import CATEGORIES
 from geotools.publish.content import Chart, Listing, Report, Section
 from geotools.publish.result import Result
+from geotools.tables.headers import header_key
 from geotools.tables.reading import read_table
+from geotools.tables.roles import name_words
 from geotools.tables.table import Table
 
 if TYPE_CHECKING:
@@ -33,17 +29,19 @@ if TYPE_CHECKING:
 
 MOST_GROUPS = 20_000
 _GOOD_COVERAGE = 0.9
+_ENOUGH_SAMPLES = 5
 _NUMBERED_WITHIN = ("site", "site_id", "plot", "transect", "station", "year")
 _PEOPLE = re.compile(
-    r"observ(er|ateur|ador)|^obsr?(.?id)?$|recorder|(ed|^).?by$|user|login|collector|volunteer"
-    r"|birder|person|surveyor|waarnemer|beobachter|author|owner|reporter|member|participant|e.?mail"
-    r"|^((full|first|last|sur).?)?(name|naam|nom)$|^who$",
+    r"observ(er|ateur|ador)|^obsr?(.?id)?$|recorder|(ed|^).?by( id| name)?$|user|login|collector"
+    r"|volunteer|birder|person|surveyor|waarnemer|beobachter|author|owner|reporter|member|e.?mail"
+    r"|participant|vrijwilliger|^((full|first|last|sur).?)?(name|naam|nom)$|^who$"
+    r"|\b(teller|counter|leader|ringer|diver|student|initials|contributor|spotter)s?\b",
     re.IGNORECASE,
 )
 
 
 def run(options: AccumulationCurves) -> Result:
-    detections = read_detections(options.detections, options.sample_field, options.species_field)
+    detections = read_detections(options.detections, options)
     require_all_species(detections.table)
     samples, found, summary = _samples(detections, options)
     sizes = samples.groupby("group")["sample"].nunique()
@@ -66,12 +64,33 @@ def run(options: AccumulationCurves) -> Result:
             "chao2": total_richness(incidence, size),
         }
     table = _as_table(sizes.index, curves)
-    report = partial(curves_report, table, totals, options)
+    names = _shown_names(totals, options)
+    shown = table.assign(group=table["group"].map(names))
+    totals = {name: totals[group] for group, name in names.items()}
     if options.group_field is None:
-        table, summary = table.drop(columns="group"), totals[""] | summary
+        table, summary = table.drop(columns="group"), next(iter(totals.values())) | summary
     else:
         summary = {"groups": totals} | summary
+    has_pseudonyms = options.group_field is not None and list(names) != list(names.values())
+    if has_pseudonyms:
+        table["pseudonym"] = shown["group"]
+    report = partial(curves_report, shown, totals, has_pseudonyms)
     return Result(table, detections.rows, report, summary, [_check(totals)])
+
+
+def _shown_names(totals: dict[str, dict], options: AccumulationCurves) -> dict[str, str]:
+    """Return each group's name in the report and the summary. People are numbered by their data.
+
+    They are in that order too, since the order of their ids would hint at their names.
+    """
+    column = options.group_field or ""
+    is_observer = header_key(column) in map(header_key, OBSERVER.usual)
+    if options.show_names or not (is_observer or _PEOPLE.search(name_words(column))):
+        return {group: group or "All samples" for group in totals}
+    ranked = sorted(
+        totals, key=lambda group: (-totals[group]["samples"], -totals[group]["species"])
+    )
+    return {group: f"Group {place}" for place, group in enumerate(ranked, start=1)}
 
 
 def _as_table(groups: pd.Index, curves: list[dict[str, np.ndarray]]) -> pd.DataFrame:
@@ -88,8 +107,10 @@ def _samples(
     field, rows, summary = options.group_field, detections.rows, {}
     found = detections.pairs[detections.found]
     if options.checklists is None:
-        ids = detections.pairs["checklist"].where(completeness(detections.table))
-        samples = _described(detections.table, ids, field)
+        source = Checklists.of(detections.table, options, [])
+        samples = _described(
+            source, detections.pairs["checklist"].where(source.completeness()), field
+        )
         if options.sample_field is None:
             _require_own_ids(detections.table, samples)
         found = found.join(samples[["sample", "group"]])
@@ -113,25 +134,33 @@ def _listed_samples(found: pd.DataFrame, options: AccumulationCurves) -> tuple[p
     """Return the samples of the table of checklists, which knows those with no species."""
     table = read_table(options.checklists, "the checklists")
     require_all_species(table)
-    ids = table.text(table.find(options.sample_field or SAMPLE[0]) or table.require(*SAMPLE))
+    # The two tables need not call their ids alike.
+    named = {"sample_field": options.sample_field and table.find(options.sample_field)}
+    source = Checklists.of(table, vars(options) | named, [CHECKLIST, SPECIES_COUNT])
+    ids = source.text("checklist")
     lengths = ids.map(found.drop_duplicates()["checklist"].value_counts())
     rows = table.rows()
     faults = {
-        "incomplete": ~completeness(table),
+        "incomplete": ~source.completeness(),
         "with no checklist id": ids.isna(),
-        "missing from the detections": lacking_detections(table, lengths),
+        "missing from the detections": lacking_detections(source, lengths),
     }
-    kept = rows.keep(faults)
-    samples = _described(table.where(kept), ids[kept], options.group_field).drop_duplicates()
+    samples = _described(
+        source, ids.where(rows.keep(faults)), options.group_field
+    ).drop_duplicates()
     if samples["checklist"].duplicated().any():
         raise InputError(f"{table.name} gives one checklist two groups. Give each list one row.")
     return samples, rows
 
 
-def _described(table: Table, ids: pd.Series, field: str | None) -> pd.DataFrame:
+def _described(source: Checklists, ids: pd.Series, field: str | None) -> pd.DataFrame:
     """The copies of a shared list are one sample; as several they would hide rare species."""
-    group = table.names(table.require(field)) if field else ""
-    described = {"checklist": ids, "sample": shared_groups(table).fillna(ids), "group": group}
+    group = source.table.names(source.table.require(field)) if field else ""
+    described = {
+        "checklist": ids,
+        "sample": source.text("shared_group").fillna(ids),
+        "group": group,
+    }
     return pd.DataFrame(described).dropna(subset="checklist")
 
 
@@ -161,24 +190,21 @@ def _check(totals: dict[str, dict]) -> Check:
     )
 
 
-def curves_report(
-    curves: pd.DataFrame, totals: dict[str, dict], options: AccumulationCurves
-) -> Report:
+def curves_report(curves: pd.DataFrame, totals: dict[str, dict], has_pseudonyms: bool) -> Report:
     groups = sorted(totals, key=lambda group: -totals[group]["samples"])
-    names = {group: group or "All samples" for group in groups}
-    if _PEOPLE.search((options.group_field or "").strip()) and not options.show_names:
-        names = {group: f"Group {place}" for place, group in enumerate(groups, start=1)}
-    drawn = {names[group]: curves[curves["group"] == group] for group in groups[: len(CATEGORIES)]}
+    drawn = {group: curves[curves["group"] == group] for group in groups[: len(CATEGORIES)]}
     caption = "Species by samples with 95% intervals: rarefied up to the dot, then extrapolated."
     if len(drawn) < len(groups):
         caption += f" The {len(drawn)} groups with the most samples are drawn."
-    table = pd.DataFrame(_row(names[group], totals[group]) for group in groups)
-    answer = [_sentence(names[group], totals[group]) for group in groups[:3]]
+    table = pd.DataFrame(_row(group, totals[group]) for group in groups)
+    answer = [_sentence(group, totals[group]) for group in groups[:3]]
     if len(groups) > 3:
         answer.insert(0, f"There are {len(groups):,} groups. These three have the most samples.")
+    pseudonyms = "The groups are people, under pseudonyms. The table of curves holds the key."
     return Report(
-        answer,
+        [" ".join(answer)],
         [Section("Total richness", [Listing("Chao2 is a lower bound on the total.", table)])],
+        caution=pseudonyms if has_pseudonyms else None,
         opening=[Chart(caption, partial(_draw, drawn))],
         methods="We computed exact sample-based rarefaction and extrapolation of species richness, "
         "Chao2 and sample coverage from incidence data (Chao et al. 2014). The curves' 95% "
@@ -190,7 +216,9 @@ def _sentence(name: str, total: dict) -> str:
     chao2 = total["chao2"]
     sentence = f"{name}: {total['species']:,} species in {total['samples']:,} samples."
     if np.isnan(chao2["se"]):
-        return sentence
+        if total["samples"] < _ENOUGH_SAMPLES:
+            return f"{sentence} So few samples cannot tell how many species were missed."
+        return f"{sentence} Nothing suggests that more were missed, but we cannot tell how surely."
     return (
         f"{sentence} Chao2 puts the total at {chao2['estimate']:.0f} or more "
         f"(95% interval {chao2['lower']:.0f} to {chao2['upper']:.0f})."

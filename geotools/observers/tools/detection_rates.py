@@ -12,17 +12,14 @@ from geotools.observers.rates import (
     LEAST_ALIKE,
     MOST_ALIKE,
     detection_rates,
+    length_ratio,
     likeness,
-    logit_quadratic,
     quartiles,
+    rates_summary,
 )
-from geotools.observers.read.checklists import (
-    OBSERVER,
-    covered_lists,
-    read_checklists,
-    read_pairs,
-    require_empty_lists,
-)
+from geotools.observers.read.checklists import read_checklists, require_empty_lists
+from geotools.observers.read.columns import CHECKLIST, OBSERVER, SPECIES_COUNT
+from geotools.observers.read.detections import covered_lists, read_pairs
 from geotools.observers.selection import (
     EVERYWHERE,
     by_region,
@@ -54,8 +51,9 @@ _HEADINGS = {
 
 def run(options: DetectionRates) -> Result:
     skill = read_table(options.skill, "the skill table")
-    table, lists = read_checklists(options, needs_ids=True)
-    require_empty_lists(table)
+    source, lists = read_checklists(options, [CHECKLIST, SPECIES_COUNT])
+    table = source.table
+    require_empty_lists(source)
     if (
         (region := skill.find("region"))
         and options.regions is None
@@ -75,12 +73,17 @@ def run(options: DetectionRates) -> Result:
             f"No checklist can be used: {rows.reasons()}. "
             f"Use the checklists and regions from which {skill.name} was estimated."
         )
-    pairs, detection_rows = read_pairs(options.detections, lists)
-    lists = covered_lists(table, lists, pairs, rows)
+    pairs, detection_rows = read_pairs(options.detections, options, lists)
+    lists = covered_lists(source, lists, pairs, rows)
     rates = by_region(partial(_rates, options, pairs), lists, rows, notes)
-    summaries = {
-        region: _summary(own, lists[lists["region"] == region]) for region, own in rates.items()
-    }
+    summaries = {}
+    for region, own in rates.items():
+        compared = lists[lists["region"] == region]
+        ratio = length_ratio(compared, pairs, options.resamples, options.seed)
+        summaries[region] = rates_summary(own, compared) | {
+            "list_length_ratio": ratio,
+            "distinct_observers": _distinct(skill, region),
+        }
     summary = regional_summary(summaries) | {"detections": detection_rows.as_dict()}
     report = partial(rates_report, rates, summaries, options)
     return Result(stacked(rates), rows, report, summary, [_check(summaries)], notes)
@@ -108,11 +111,20 @@ def _quartiles(skill: Table, lists: pd.DataFrame) -> np.ndarray:
     else:
         index = pd.Series(skill.numbers(skill.require("sac_index")))
         quartile = index.dropna().groupby(regions).transform(quartiles).reindex(index.index)
-    keys = _keys(regions, skill.names(skill.require(*OBSERVER)))
+    keys = _keys(regions, skill.names(skill.require(*OBSERVER.usual)))
     for position in np.flatnonzero(keys.duplicated())[:1]:
         raise InputError(f"{skill.row(position)} repeats an observer. Give each one row a region.")
     wanted = _keys(lists["region"] if region else EVERYWHERE, lists["observer"])
     return quartile.set_axis(keys).reindex(wanted).to_numpy()
+
+
+def _distinct(skill: Table, region: str) -> int | None:
+    """Count a region's observers whom the skill table tells from the average, if it says."""
+    if (column := skill.find("distinct")) is None:
+        return None
+    regions = skill.find("region")
+    own = skill.names(regions).str.lower() == region.lower() if regions else True
+    return int((skill.flags(column).fillna(False) & own).sum())
 
 
 def _keys(region: pd.Series | str, observer: pd.Series) -> pd.Index:
@@ -122,18 +134,6 @@ def _keys(region: pd.Series | str, observer: pd.Series) -> pd.Index:
 def _rates(options: DetectionRates, pairs: pd.DataFrame, lists: pd.DataFrame) -> pd.DataFrame:
     rates = detection_rates(lists, pairs, options.min_rate, options.resamples, options.seed)
     return rates.assign(likeness=likeness(rates, _MARKED))
-
-
-def _summary(rates: pd.DataFrame, lists: pd.DataFrame) -> dict:
-    groups = {"low": lists[lists["quartile"] == 1], "high": lists[lists["quartile"] == 4]}
-    return {
-        "species": len(rates),
-        "species_higher": int((rates["rate_high"] > rates["rate_low"]).sum()),
-        "species_clearly_higher": int((rates["rate_high_lower"] > rates["rate_low_upper"]).sum()),
-        "logit_quadratic": logit_quadratic(rates),
-        "observers": {name: group["observer"].nunique() for name, group in groups.items()},
-        "checklists": {name: len(group) for name, group in groups.items()},
-    }
 
 
 def _check(summaries: dict[str, dict]) -> Check:
@@ -150,15 +150,7 @@ def _check(summaries: dict[str, dict]) -> Check:
 def rates_report(
     rates: dict[str, pd.DataFrame], summaries: dict[str, dict], options: DetectionRates
 ) -> Report:
-    answer = [
-        of_region(
-            region,
-            f"The highest quartile of observers lists {summary['species_higher']} of "
-            f"{summary['species']} species more often than the lowest. For "
-            f"{summary['species_clearly_higher']}, the two 95% intervals do not overlap.",
-        )
-        for region, summary in summaries.items()
-    ]
+    answer = [of_region(region, _answer(summary)) for region, summary in summaries.items()]
     sections = [
         Section(region or "Rates by species", _blocks(table, summaries[region]))
         for region, table in rates.items()
@@ -172,6 +164,26 @@ def rates_report(
         "that reported each species between observers in the lowest and highest quartiles of the "
         f"SAC index, for species on at least {100 * options.min_rate:g}% of checklists. The 95% "
         f"intervals are percentiles of {options.resamples} bootstrap samples of observers.",
+    )
+
+
+def _answer(summary: dict) -> str:
+    ratio = summary["list_length_ratio"]
+    counts = (
+        f"The highest quartile of observers lists {summary['species_higher']} of "
+        f"{summary['species']} species more often than the lowest; for "
+        f"{summary['species_clearly_higher']}, the two 95% intervals do not overlap."
+    )
+    if summary["distinct_observers"] == 0:
+        return (
+            "We cannot tell which species depend on skill: no observer differs clearly from the "
+            f"average, so the quartiles may be formed by chance. {counts}"
+        )
+    if not np.isfinite(ratio["lower"]):
+        return f"With so few observers we cannot tell how much skill matters. {counts}"
+    return (
+        f"{counts} Its lists hold {ratio['estimate']:.2f} times as many species (95% interval "
+        f"{ratio['lower']:.2f} to {ratio['upper']:.2f})."
     )
 
 

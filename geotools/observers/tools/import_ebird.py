@@ -195,6 +195,8 @@ def _days(text: str, option: str) -> tuple[pd.Timestamp, pd.Timestamp]:
 
 def _area(options: ImportEbird) -> "gpd.GeoSeries | None":
     if options.area is None:
+        if options.area_where is not None:
+            raise InputError("--area-where needs --area, the polygons to choose from.")
         return None
     from geotools.gis.layers import read_area
 

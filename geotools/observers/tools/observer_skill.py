@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from geotools.models.families import NegativeBinomial, Poisson
-from geotools.observers.read.checklists import as_given, read_checklists, read_searches
+from geotools.gis.layers import has_place, locate
+from geotools.models.interface import Model
+from geotools.observers.read.checklists import as_given, read_searches
+from geotools.observers.read.positions import positions
 from geotools.observers.selection import (
     by_region,
     of_region,
@@ -18,9 +20,8 @@ from geotools.observers.selection import (
     stacked,
     usable_searches,
 )
-from geotools.observers.skill import Skill, estimate_skill
+from geotools.observers.skill import Method, Skill, estimate_skill
 from geotools.observers.spec import ObserverSkill
-from geotools.observers.standard_search import standard_day
 from geotools.publish.colours import ACCENT, CATEGORIES, INK, MUTED, RULE, along
 from geotools.publish.content import Block, Chart, Listing, Report, Section
 from geotools.publish.estimates import estimates_table
@@ -29,42 +30,54 @@ from geotools.publish.result import Result
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_FAMILIES = {"poisson": Poisson, "negative-binomial": NegativeBinomial}
+_FAMILIES = {
+    "poisson": "Poisson",
+    "quasi-poisson": "quasi-Poisson",
+    "negative-binomial": "negative binomial",
+}
+_GROUPS = {"observer": "observer", "place": "place", "district": "10 km square"}
 _QUARTILE_COLOURS = {1: CATEGORIES[1], 2: MUTED, 3: MUTED, 4: CATEGORIES[0]}
 _BANDS = {"Lowest quartile": [1], "Middle quartiles": [2, 3], "Highest quartile": [4]}
 _LISTED = 20
 _HEADINGS = {
-    "name": "Observer",
     "sac_index": "SAC index",
     "lower": "Lower 95%",
     "upper": "Upper 95%",
     "quartile": "Quartile",
     "distinct": "Distinct from the mean",
     "checklists": "Checklists",
+    "shared_places": "Shared places",
 }
 
 
 def run(options: ObserverSkill) -> Result:
-    day = standard_day(options.standard_date)
-    table, lists = read_checklists(options, needs_ids=False)
+    method = Method.of(options, options.family)
+    source, lists = read_searches(options, needs_ids=False)
+    table = source.table
+    if method.has_places and has_place(table, options):
+        located = locate(table, options)
+        lists = lists.join(positions(located, located))
     rows, notes = table.rows(), list[str]()
-    used = usable_searches(lists.join(read_searches(table, options)), options, rows)
-    estimate = partial(estimate_skill, day=day, family=_FAMILIES[options.family]())
-    skills = _with_pseudonyms(by_region(estimate, used, rows, notes))
+    used = usable_searches(lists, options, rows)
+    skills = _with_pseudonyms(by_region(partial(estimate_skill, method=method), used, rows, notes))
     observers = stacked({region: skill.observers for region, skill in skills.items()})
     outputs = {"curves": stacked({region: skill.curves for region, skill in skills.items()})}
     if options.scored is not None:
         outputs["scored"] = table.with_columns(_scores(lists, observers), options.prefix)
     for frame in (observers, outputs["curves"]):
-        frame["observer"] = as_given(frame["observer"], table, options)
+        frame["observer"] = as_given(frame["observer"], source)
+    checks = regional_checks({region: skill.checks for region, skill in skills.items()})
+    notes += regional_notes({region: skill.notes for region, skill in skills.items()})
+    fits = {region or "counts": skill.model.fit for region, skill in skills.items()}
     return Result(
         observers,
         rows,
-        partial(skill_report, skills, used, options),
+        partial(skill_report, skills, options),
         regional_summary({region: _summary(skill) for region, skill in skills.items()}),
-        regional_checks({region: skill.checks for region, skill in skills.items()}),
-        notes + regional_notes({region: skill.notes for region, skill in skills.items()}),
+        checks,
+        notes,
         outputs,
+        model=Model(fits, checks, notes, rows, tool="observer-skill"),
     )
 
 
@@ -92,32 +105,37 @@ def _scores(lists: pd.DataFrame, observers: pd.DataFrame) -> pd.DataFrame:
 
 
 def _summary(skill: Skill) -> dict:
+    fit = skill.model.fit
     return {
         "observers": len(skill.observers),
         "distinct_observers": int(skill.observers["distinct"].sum()),
         "mean_index": skill.observers["sac_index"].mean(),
-        "standard_search": skill.search.summary(),
-        "coefficients": skill.coefficients,
-        "hyperparameters": skill.hyperparameters,
-        "log_likelihood": skill.log_likelihood,
+        "observer_sd": skill.spread,
+        "nine_in_ten": skill.nine_in_ten,
+        "standard_search": skill.model.search.summary(),
+        "family": skill.model.family,
+        "coefficients": fit.coefficients,
+        "hyperparameters": fit.hyperparameters,
+        "log_likelihood": fit.log_likelihood,
         "learning_curve": skill.learning,
     }
 
 
-def skill_report(skills: dict[str, Skill], lists: pd.DataFrame, options: ObserverSkill) -> Report:
+def skill_report(skills: dict[str, Skill], options: ObserverSkill) -> Report:
     sections = []
     for region, skill in skills.items():
         people = skill.observers.assign(
             name=skill.observers["observer" if options.show_names else "pseudonym"]
         )
+        fit = skill.model.fit
         parts: dict[str, list[Block]] = {
-            "Observers": _observers(people),
-            "Accumulation curves": _curves(skill, people, lists[lists["region"] == region]),
+            "Observers": _observers(people, "Observer" if options.show_names else "Pseudonym"),
+            "Accumulation curves": _curves(skill, people),
             "The model": [
                 Listing(
-                    "Effects on the log of the species count.", estimates_table(skill.coefficients)
+                    "Effects on the log of the species count.", estimates_table(fit.coefficients)
                 ),
-                Listing("Variances on the log scale.", estimates_table(skill.hyperparameters)),
+                Listing("Variances on the log scale.", estimates_table(fit.hyperparameters)),
             ],
         }
         sections += [Section(of_region(region, title), blocks) for title, blocks in parts.items()]
@@ -128,49 +146,75 @@ def skill_report(skills: dict[str, Skill], lists: pd.DataFrame, options: Observe
         ],
         columns=["Region", "Observers", "Checklists"],
     )
+    pseudonyms = (
+        " Each name here is a pseudonym: “Observer 7” is seventh in order of the index, and is not "
+        "volunteer 7. The skill table holds the key."
+    )
     return Report(
         [of_region(region, _answer(skill)) for region, skill in skills.items()],
         sections,
         caution="These scores are about people, and most rest on few checklists. One who is "
-        "not marked as distinct cannot be told from the average, whatever their quartile.",
+        "not marked as distinct cannot be told from the average, whatever their quartile."
+        + pseudonyms
+        * (not options.show_names),
         opening=[Listing("Each region has its own model.", totals)] if len(skills) > 1 else [],
         methods=_methods(skills, options),
     )
 
 
 def _answer(skill: Skill) -> str:
-    people = skill.observers
-    low, high = people["sac_index"].quantile([0.05, 0.95])
-    answer = (
-        f"In a standard search ({skill.search.words()}), the {len(people):,} observers would "
-        f"list {people['sac_index'].mean():.1f} species on average; nine in ten lie between "
-        f"{low:.1f} and {high:.1f}. Of them, {people['distinct'].sum():,} differ clearly from that "
+    people, spread = skill.observers, skill.spread
+    doubts = {check.name for check in skill.checks if check.verdict != "pass"}
+    has_places = "shared_places" in people
+    where = " at an average place" if has_places else ""
+    sentences = [
+        f"In a standard search ({skill.model.search.words()}){where}, "
+        f"the {len(people):,} observers would list {people['sac_index'].mean():.1f} species on "
         "average."
-    )
-    if learning := skill.coefficients.get("log_checklist_number"):
-        gain, lower, upper = 10 ** np.array([learning.estimate, learning.lower, learning.upper]) - 1
-        answer += (
-            f" With ten times as many checklists behind them, an observer's count changes by "
-            f"{gain:+.1%} (95% interval {lower:+.1%} to {upper:+.1%})."
+    ]
+    if has_places and "shared_places" in doubts:
+        sentences.append(
+            "We cannot tell how much they differ in skill: they share too few places to compare."
         )
-    return answer
+    elif "observer_variance" in doubts:
+        sentences.append("These lists cannot tell whether, or by how much, they differ in skill.")
+    else:
+        sentences.append(
+            "Nine in ten lie between {:.1f} and {:.1f}: ".format(*skill.nine_in_ten)
+            + f"their standard deviation is {spread.estimate:.0%} (95% interval "
+            f"{spread.lower:.0%} to {spread.upper:.0%})."
+        )
+    sentences.append(f"Of them, {people['distinct'].sum():,} differ clearly from the average.")
+    if not has_places:
+        sentences.append("The model has no places, so it cannot tell skill from a rich home patch.")
+    if gain := skill.tenfold_gain:
+        sentences.append(
+            "With ten times as many checklists behind them, an observer's count changes by "
+            "{:+.1%} (95% interval {:+.1%} to {:+.1%}).".format(*gain)
+        )
+    return " ".join(sentences)
 
 
 def _methods(skills: dict[str, Skill], options: ObserverSkill) -> str:
-    searches = dict.fromkeys(skill.search.words() for skill in skills.values())
-    is_timed = any("start" in skill.search.values for skill in skills.values())
+    models = [skill.model for skill in skills.values()]
+    searches = dict.fromkeys(model.search.words() for model in models)
+    family = _FAMILIES[models[0].family]
+    is_timed = any("start" in model.search.values for model in models)
+    effects = {name for model in models for name in model.fit.effects_but()}
+    groups = [words for name, words in _GROUPS.items() if name in effects]
+    has_priors = options.method != "paper" and options.priors == "weak"
     return (
-        "Following Kelling et al. (2015), we modelled the number of species on each complete "
-        f"checklist with a {options.family.replace('poisson', 'Poisson')} mixed model"
-        f"{' for each region' * (len(skills) > 1)}, fitted by the Laplace approximation, with the "
-        "covariates of the table of effects, a penalised spline of season"
-        f"{' and one of start time' * is_timed}, and independent random effects of observer. An "
-        "observer's SAC index is the count expected at their 100th checklist in a standard search "
-        f"({'; '.join(searches)})."
+        f"{'Following' if options.method == 'paper' else 'Extending'} Kelling et al. (2015), we "
+        f"modelled the number of species on each complete checklist with a {family} mixed model"
+        f"{' for each region' * (len(skills) > 1)}, fitted by the Laplace approximation"
+        f"{' with weak priors' * has_priors}. It had the covariates of the table of effects, a "
+        f"penalised spline of season{' and one of start time' * is_timed}, and independent random "
+        f"effects of {', of '.join(groups)}. An observer's SAC index is the count expected at "
+        f"their 100th checklist in a standard search ({'; '.join(searches)})."
     )
 
 
-def _observers(people: pd.DataFrame) -> list[Block]:
+def _observers(people: pd.DataFrame, named: str) -> list[Block]:
     by_quartile = people.groupby(people["quartile"].rename("Quartile")).agg(
         **{
             "Observers": ("name", "size"),
@@ -180,7 +224,7 @@ def _observers(people: pd.DataFrame) -> list[Block]:
             "Median checklists": ("checklists", "median"),
         }
     )
-    busiest = people.nlargest(_LISTED, ["checklists", "sac_index"])[list(_HEADINGS)]
+    busiest = people.nlargest(_LISTED, ["checklists", "sac_index"]).filter(["name", *_HEADINGS])
     return [
         Chart(
             "The observers in order of their index, with 95% intervals. The outer quartiles are "
@@ -190,12 +234,12 @@ def _observers(people: pd.DataFrame) -> list[Block]:
         Listing("The quartiles, from lowest to highest.", by_quartile.round(1).reset_index()),
         Listing(
             f"The {len(busiest)} observers with the most checklists.",
-            busiest.round(1).rename(columns=_HEADINGS),
+            busiest.round(1).rename(columns=_HEADINGS | {"name": named}),
         ),
     ]
 
 
-def _curves(skill: Skill, people: pd.DataFrame, lists: pd.DataFrame) -> list[Block]:
+def _curves(skill: Skill, people: pd.DataFrame) -> list[Block]:
     return [
         Chart(
             "Each observer's expected species, up to their longest checklist: the lowest quartile "
@@ -205,7 +249,7 @@ def _curves(skill: Skill, people: pd.DataFrame, lists: pd.DataFrame) -> list[Blo
         Chart(
             "The busiest observer of each band: their real lists, their curve under standard "
             "conditions, and their index as a black dot.",
-            partial(_draw_examples, skill, people, lists),
+            partial(_draw_examples, skill, people, skill.model.lists),
             (7.0, 3.0),
         ),
         Chart(
@@ -258,7 +302,7 @@ def _draw_examples(
         colour = _QUARTILE_COLOURS[person["quartile"]]
         axes.plot(own["minutes"], own["species_count"], ".", color=colour, alpha=0.35)
         axes.plot(curve["minutes"], curve["species"], color=INK, linewidth=1.1)
-        axes.plot(skill.search.values["minutes"], person["sac_index"], "o", color=INK)
+        axes.plot(skill.model.minutes, person["sac_index"], "o", color=INK)
         axes.set(title=f"{band}\n{person['name']}", xlabel="Minutes")
     panels[0].set(ylabel="Species", ylim=(0, None))
 

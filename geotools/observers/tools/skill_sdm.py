@@ -9,18 +9,14 @@ import pandas as pd
 
 from geotools.core.checks import Check
 from geotools.core.errors import InputError, listing
-from geotools.core.ground import WGS84, centres, is_local
 from geotools.core.rows import Rows
 from geotools.gis.layers import locate, read_layer
-from geotools.observers.distribution import POSITION, Comparison, compare_models, hold_out
-from geotools.observers.read.checklists import (
-    covered_lists,
-    read_checklists,
-    read_cover,
-    read_pairs,
-    read_searches,
-    regions_of,
-)
+from geotools.models.interface import Model
+from geotools.observers.distribution import NEVER, Comparison, compare_models, hold_out
+from geotools.observers.read.checklists import Checklists, read_cover, read_searches, regions_of
+from geotools.observers.read.detections import covered_lists, read_pairs
+from geotools.observers.read.positions import positions
+from geotools.observers.scores import mean_gains
 from geotools.observers.selection import (
     by_region,
     of_region,
@@ -29,8 +25,9 @@ from geotools.observers.selection import (
     stacked,
     usable_searches,
 )
-from geotools.observers.spec import SkillSdm
-from geotools.observers.standard_search import share_columns, standard_day
+from geotools.observers.skill import Method
+from geotools.observers.spec import SUPPORTED, SkillSdm
+from geotools.observers.standard_search import share_columns
 from geotools.observers.taxa import chosen_species
 from geotools.publish.colours import MUTED
 from geotools.publish.content import Block, Chart, Listing, Maps, Report, Section, Style
@@ -42,9 +39,17 @@ if TYPE_CHECKING:
 
 _FEWEST_TEST_DETECTIONS = 20
 _MAPPED = 20
+_VERDICTS = {
+    "improves": "Observer skill improves these models.",
+    "worsens": "Observer skill makes these models worse.",
+    "cannot tell": "These checklists cannot tell whether observer skill improves the models.",
+}
 _HEADINGS = {
     "region": "Region",
     "species": "Species",
+    "auc_gain": "Gain in AUC",
+    "auc_gain_lower": "Lower 95%",
+    "auc_gain_upper": "Upper 95%",
     "auc_without": "AUC without",
     "auc_with": "AUC with",
     "kappa_without": "Kappa without",
@@ -57,17 +62,17 @@ _HEADINGS = {
 def run(options: SkillSdm) -> Result:
     if options.map is not None and options.cells is None:
         raise InputError("--map needs --cells, the places for which to predict.")
-    day = standard_day(options.standard_date)
-    table, lists, rows = _read_lists(options)
+    method = Method.of(options)
+    source, located, lists, rows = _read_lists(options)
     cells = None if options.cells is None else read_layer(options.cells, "the cells", options)
-    sites = None if cells is None else _read_sites(cells, table, lists, options)
-    pairs, detection_rows = read_pairs(options.detections, lists)
-    lists = covered_lists(table, lists, pairs, rows)
+    sites = None if cells is None else _read_sites(cells, located, lists, options)
+    pairs, detection_rows = read_pairs(options.detections, options, lists)
+    lists = covered_lists(source, lists, pairs, rows)
     present = pairs["species"].cat.categories
     species = chosen_species(options.species, present) if options.species else None
 
     notes = list[str]()
-    compare = partial(compare_models, pairs=pairs, species=species, cells=sites, day=day)
+    compare = partial(compare_models, pairs=pairs, species=species, cells=sites, method=method)
     regions = by_region(compare, lists, rows, notes)
     notes += regional_notes({region: own.notes for region, own in regions.items()})
     scores = stacked({region: own.scores for region, own in regions.items()})
@@ -82,19 +87,26 @@ def run(options: SkillSdm) -> Result:
         columns, styles = _map_columns(regions, cells, options.prefix)
         outputs["map"] = cells.with_columns(columns, options.prefix)
         checks.append(_cells_check(columns["supported"]))
-    summary = _gains(scores) | regional_summary({r: _summary(own) for r, own in regions.items()})
+    influence = pd.concat([own.influence for own in regions.values()], axis=1)
+    summary = mean_gains(scores, influence)
+    summary |= regional_summary({region: _summary(own) for region, own in regions.items()})
     summary["detections"] = detection_rows.as_dict()
-    report = partial(sdm_report, scores, summary, regions, outputs.get("map"), styles)
+    report = partial(sdm_report, scores, summary, regions, outputs.get("map"), styles, method)
     first_style = {"map": next(iter(styles.values()))} if styles else {}
-    return Result(scores, rows, report, summary, checks, notes, outputs, first_style)
+    fits = {
+        f"{region}: " * bool(region) + name: fit
+        for region, own in regions.items()
+        for name, fit in own.fits.items()
+    }
+    model = Model(fits, checks, notes, rows, tool="skill-sdm")
+    return Result(scores, rows, report, summary, checks, notes, outputs, first_style, model)
 
 
-def _read_lists(options: SkillSdm) -> tuple[Table, pd.DataFrame, Rows]:
-    table, lists = read_checklists(options, needs_ids=True)
-    located = locate(table, options)
-    lists = lists.join(read_searches(table, options)).join(_positions(located, located))
+def _read_lists(options: SkillSdm) -> tuple[Checklists, Table, pd.DataFrame, Rows]:
+    source, lists = read_searches(options, needs_ids=True)
+    table, located = source.table, locate(source.table, options)
     rows = table.rows()
-    lists = usable_searches(lists, options, rows)
+    lists = usable_searches(lists.join(positions(located, located)), options, rows)
     faults = {
         "with no checklist id": lists["checklist"].isna(),
         "with no position": lists["latitude"].isna(),
@@ -103,22 +115,12 @@ def _read_lists(options: SkillSdm) -> tuple[Table, pd.DataFrame, Rows]:
     if lists.empty:
         raise InputError(f"No checklist can be used: {rows.reasons()}.")
     if options.test_field is None:
-        held_out = hold_out(lists, options.test_share, options.seed)
+        splits = options.splits or (1 if options.method == "paper" else None)
+        split = hold_out(lists, options.test_share, splits, options.seed)
     else:
         held_out = table.flags(table.require(options.test_field)).fillna(False).astype(bool)
-    return located, lists.assign(held_out=held_out), rows
-
-
-def _positions(table: Table, checklists: Table) -> pd.DataFrame:
-    """Latitude and longitude, the latter running on where the checklists cross 180 degrees."""
-    crs = checklists.frame.crs if is_local(checklists.frame.crs) else WGS84
-    east, north = centres(table.frame, crs).T
-    if not is_local(crs):
-        seen = east if table is checklists else centres(checklists.frame, crs)[:, 0]
-        seen = seen[np.isfinite(seen)]
-        if len(seen) and np.ptp(seen % 360) < np.ptp(seen) - 1:
-            east = east % 360
-    return pd.DataFrame(np.c_[north, east], table.frame.index, POSITION)
+        split = held_out.map({True: 0, False: NEVER})
+    return source, located, lists.assign(split=split), rows
 
 
 def _read_sites(cells: Table, table: Table, lists: pd.DataFrame, options: SkillSdm) -> pd.DataFrame:
@@ -131,7 +133,7 @@ def _read_sites(cells: Table, table: Table, lists: pd.DataFrame, options: SkillS
             "Run landcover on the cells, with the same raster."
         )
     shares = cover.reindex(columns=needed, fill_value=0.0)
-    return shares.join(_positions(cells, table)).assign(region=regions_of(cells, options))
+    return shares.join(positions(cells, table)).assign(region=regions_of(cells, options))
 
 
 def _map_columns(
@@ -148,7 +150,7 @@ def _map_columns(
         styles[species] = Style(
             f"{prefix}encounter_{name}",
             f"{species}: encounter rate",
-            hatch_unless=(f"{prefix}supported", "Unlike any checklist"),
+            hatch_unless=(prefix + SUPPORTED[0], SUPPORTED[1]),
         )
     if not columns:
         raise InputError(f"No cell of {cells.name} has a position, land cover and a fitted region.")
@@ -157,18 +159,9 @@ def _map_columns(
     return pd.DataFrame(columns, cells.frame.index).assign(supported=supported), styles
 
 
-def _gains(scores: pd.DataFrame) -> dict:
-    scored = scores.dropna(subset="auc_with")
-    gains = {name: scored[f"{name}_with"] - scored[f"{name}_without"] for name in ("auc", "kappa")}
-    return {
-        "models": len(scored),
-        "share_improved": {name: (gain > 0).mean() for name, gain in gains.items()},
-        "mean_gain": {name: gain.mean() for name, gain in gains.items()},
-    }
-
-
 def _summary(comparison: Comparison) -> dict:
     return {
+        "splits": comparison.splits,
         "training_checklists": comparison.training,
         "held_out_checklists": comparison.held_out,
         "standard_search": comparison.search.summary() | {"sac_index": comparison.standard_skill},
@@ -184,7 +177,7 @@ def _test_check(scores: pd.DataFrame) -> Check:
         "test_detections",
         "warn",
         f"Fewer than {_FEWEST_TEST_DETECTIONS} held-out lists have {listing(scarce, 5)}, so their "
-        "scores are noisy. Try another --seed to see how much, or a larger --test-share.",
+        "scores are noisy and their intervals rough.",
     )
 
 
@@ -205,21 +198,17 @@ def sdm_report(
     regions: dict[str, Comparison],
     layer: pd.DataFrame | None,
     styles: dict[str, Style],
+    method: Method,
 ) -> Report:
-    models, gain = summary["models"], summary["mean_gain"]
-    improved = {name: round(share * models) for name, share in summary["share_improved"].items()}
-    table = scores.dropna(axis=1, how="all").round(3).rename(columns=_HEADINGS)
-    sections = [Section("Scores", [Listing("Each species' models, on the held-out lists.", table)])]
+    table = scores.filter(list(_HEADINGS)).dropna(axis=1, how="all").round(3)
+    listing = Listing(
+        "Each species' models, on the held-out lists.", table.rename(columns=_HEADINGS)
+    )
+    sections = [Section("Scores", [listing])]
     if layer is not None:
         sections.append(Section("Encounter rates", _maps(regions, layer, list(styles.values()))))
-    training = sum(region.training for region in regions.values())
-    held_out = sum(region.held_out for region in regions.values())
     return Report(
-        [
-            f"Observer skill improves {improved['auc']:,} of {models:,} models by AUC and "
-            f"{improved['kappa']:,} by kappa. On average AUC changes by {gain['auc']:+.3f} and "
-            f"kappa by {gain['kappa']:+.3f}."
-        ],
+        [_answer(scores, summary, max(region.splits for region in regions.values()))],
         sections,
         opening=[
             Chart(
@@ -228,19 +217,44 @@ def sdm_report(
                 (7.0, 3.7),
             )
         ],
-        methods="Following Kelling et al. (2015), we fitted binomial additive models of each "
-        f"species' presence on a checklist, with {_covariates(regions)}, "
-        f"with and without a spline of the observer's SAC index, to {training:,} checklists, and "
-        f"scored them on {held_out:,} others. The index and kappa's threshold were estimated from "
-        "the training checklists alone.",
+        methods=_methods(regions, method),
     )
 
 
-def _covariates(regions: dict[str, Comparison]) -> str:
+def _answer(scores: pd.DataFrame, summary: dict, splits: int) -> str:
+    gain = summary["auc_gain"]
+    limits = f" (95% interval {gain['lower']:+.4f} to {gain['upper']:+.4f})"
+    return (
+        f"{_VERDICTS[summary['verdict']]} Over {summary['models']:,} models and "
+        f"{f'{splits} splits' if splits > 1 else 'one split'} of the checklists, it changes the "
+        f"AUC by {gain['estimate']:+.4f} on average{limits * bool(np.isfinite(gain['lower']))}. "
+        f"It clearly helps {(scores['auc_gain_lower'] > 0).sum():,} of the models, and clearly "
+        f"harms {(scores['auc_gain_upper'] < 0).sum():,}. The AUC is the chance that a list with "
+        "the species is ranked above one without."
+    )
+
+
+def _methods(regions: dict[str, Comparison], method: Method) -> str:
     used = {name for own in regions.values() for name in own.search.values}
     has_cover = any(name.startswith("lc_") for name in used)
     optional = "start time, " * ("start" in used) + "land cover, " * has_cover
-    return f"effort, {optional}season and position"
+    has_field = any(fit.fields for own in regions.values() for fit in own.fits.values())
+    training = sum(region.training for region in regions.values())
+    held_out = sum(region.held_out for region in regions.values())
+    splits = max(region.splits for region in regions.values())
+    repeats = (
+        f" This was done for {splits} splits, which held out different lists and kept the first "
+        "one's variances and scales."
+    )
+    return (
+        f"{'Extending' if method.has_places else 'Following'} Kelling et al. (2015), we fitted "
+        f"binomial additive models of each species' presence on a checklist, with effort, "
+        f"{optional}season and position{' as a plane and a Matérn field' * has_field}, with and "
+        f"without a spline of the observer's SAC index, to {training:,} checklists, and predicted "
+        f"{held_out:,} others.{repeats * (splits > 1)} The index and kappa's threshold were "
+        "estimated from the training checklists alone. The intervals of the gain in AUC take the "
+        "observers as the sample (Obuchowski 1997)."
+    )
 
 
 def _maps(regions: dict[str, Comparison], layer: pd.DataFrame, styles: list[Style]) -> list[Block]:
