@@ -123,6 +123,8 @@ def _column(parameter: Parameter) -> Definition:
 
 def _text(parameter: Parameter) -> Definition:
     basics = _basics(parameter)
+    if parameter.required and parameter.suggestions:
+        basics["defaultValue"] = parameter.suggestions[0]
     if parameter.many:
         basics["description"] += ", separated by commas"
         items = (f"{it:.15g}" if isinstance(it, float) else it for it in parameter.default or [])

@@ -48,6 +48,8 @@ def option_value(
     if parameter.kind == "flag":
         return algorithm.parameterAsBoolean(parameters, parameter.key, context)
     value = given_value(parameters.get(parameter.key), context)
+    if value is None and parameter.required and parameter.suggestions:
+        return parameter.suggestions[0]
     if parameter.kind == "crs":
         if algorithm.parameterAsBoolean(parameters, parameter.local_key, context):
             return "local"

@@ -6,13 +6,14 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
+from geotools.core.columns import ColumnsRead, watching_columns
 from geotools.core.parallel import placed
 from geotools.core.version import SUMMARY_FORMAT, __version__
 from geotools.declare.common import Split
 from geotools.declare.tool import Tool
 from geotools.doors.interrupts import plain_interrupts
 from geotools.doors.outputs import check_outputs, write_outputs
-from geotools.doors.summary import json_ready, shown_parameters
+from geotools.doors.summary import json_ready, shown_columns, shown_parameters
 from geotools.doors.values import parse_options
 from geotools.publish.result import Result
 
@@ -26,7 +27,9 @@ def run_tool(tool: Tool, given: Mapping[str, Any], respell: Callable[[str], str]
     check_outputs(tool, options)
     work = import_module(tool.module).run
     with placed(*((options.jobs, options.scheduler) if isinstance(options, Split) else (1, None))):
-        result: Result = work(options)
+        with watching_columns() as columns:
+            result: Result = work(options)
+        columns.refuse_unused(_given(tool, options))
         result.tool = tool
         result.notes = [respell(note) for note in result.notes]
         result.checks = [replace(check, message=respell(check.message)) for check in result.checks]
@@ -36,6 +39,7 @@ def run_tool(tool: Tool, given: Mapping[str, Any], respell: Callable[[str], str]
                 "tool": tool.name,
                 "version": __version__,
                 "parameters": shown_parameters(tool, options),
+                "columns_read": shown_columns(tool, options, columns.roles),
                 "rows": result.rows.as_dict(),
                 **result.summary,
                 "checks": result.checks,
@@ -43,11 +47,19 @@ def run_tool(tool: Tool, given: Mapping[str, Any], respell: Callable[[str], str]
             }
         )
         write_outputs(tool, options, result)
-    _tell(result)
+    _tell(result, columns)
     return result
 
 
-def _tell(result: Result) -> None:
+def _given(tool: Tool, options: Any) -> dict[str, Any]:
+    """Return the texts and column names that differ from their defaults."""
+    texts = {p: getattr(options, p.name) for p in tool.parameters if p.kind in ("text", "column")}
+    return {p.name: text for p, text in texts.items() if text != p.default}
+
+
+def _tell(result: Result, columns: ColumnsRead) -> None:
+    for sentence in columns.sentences():
+        log.info(sentence)
     rows = result.rows
     if rows.dropped:
         log.info(

@@ -21,6 +21,13 @@ def shown_parameters(tool: Tool, options: Any) -> dict[str, Any]:
     return {p.name: _shown(p, getattr(options, p.name)) for p in tool.parameters}
 
 
+def shown_columns(tool: Tool, options: Any, by_input: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what was read of each input, but for those whose very names are private."""
+    values = (getattr(options, p.name) for p in tool.parameters if p.private)
+    private = [split_layer(value)[0].name for value in values if isinstance(value, Path)]
+    return {name: it for name, it in by_input.items() if not any(p in name for p in private)}
+
+
 def _shown(parameter: Parameter, value: Any) -> Any:
     if isinstance(value, tuple):
         return [_shown(parameter, item) for item in value]

@@ -16,7 +16,7 @@ from geotools.publish.classes import classify_layer
 from geotools.publish.content import Style
 from geotools.publish.qgis_style import read_style, write_style
 from scripts.qgis_driver import Profile, qgis_is_installed
-from tests.publish.test_web_map import data_of
+from tests.publish.reader import data_of
 
 VISITS = Style("visits", "Visits", "effort")
 
