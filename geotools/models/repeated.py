@@ -1,6 +1,6 @@
 """Quick fits of many responses to the same rows, whose matrices are built once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -32,22 +32,23 @@ class Prepared:
     def fit(
         self,
         response: ArrayLike,
-        start: Fit | None = None,
+        start: Fit | Mapping[str, float] | None = None,
         hold: bool = False,
         tolerance: float = 1e-3,
     ) -> Fit:
         """Fit one response, until less than ``tolerance`` of log likelihood is to gain.
 
         The search begins at the estimates of ``start``, a like model of any rows, taken by name.
+        It may also be a dict of some variances and scales.
         With ``hold``, the variances and scales of the effects stay at those estimates.
         """
         y, design = np.asarray(response, float), self._design
-        known = {} if start is None else _hyperparameters(start)
+        known = _hyperparameters(start) if isinstance(start, Fit) else dict(start or {})
         if hold:
             design = _held(design, known)
         hypers = [*(h for effect in design.effects for h in effect.hypers), *self._family.hypers]
         values = [np.clip(known.get(h.name, h.start), h.lower, h.upper) for h in hypers]
-        guess = self._guess(y) if start is None else self._carried(start)
+        guess = self._carried(start) if isinstance(start, Fit) else self._guess(y)
         return fit_design(design, y, self._family, guess, np.log(values), tolerance, self._priors)
 
     def _guess(self, y: Array) -> Array:

@@ -199,7 +199,7 @@ def test_prepared_rows_give_the_full_fit_from_any_start(visits):
     full = fit_model(visits, visits["curved"], Poisson(), terms)
     prepared = pickle.loads(pickle.dumps(Prepared(visits, Poisson(), terms)))
     half = Prepared(visits[:450], Poisson(), terms).fit(visits["curved"][:450])
-    for start in None, half:
+    for start in None, half, {"observer_variance": 2.0}:
         quick = prepared.fit(visits["curved"], start)
         assert quick.log_likelihood == pytest.approx(full.log_likelihood, abs=0.01)
     held = prepared.fit(visits["curved"], half, hold=True)
