@@ -15,7 +15,6 @@ from geotools.core.errors import InputError
 from geotools.core.ground import LOCAL, WGS84, is_local, transformer
 from geotools.declare.common import Located
 from geotools.declare.param import Source
-from geotools.gis.coordinates import EASTINGS as EASTINGS
 from geotools.gis.coordinates import find_coordinates, no_coordinates
 from geotools.tables.conditions import rows_where
 from geotools.tables.geometry_text import from_wkt, parse_crs

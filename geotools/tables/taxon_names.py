@@ -53,7 +53,7 @@ _PARTICLES = r"(?:(?:van|von|de|den|der|del|della|des|du|da|di|la|le|ter|ten|zur
 # What follows a genus, and can only be its author.
 _AUTHOR = re.compile(
     rf"""\(?{_PARTICLES}*[A-ZÀ-Þ][^\s,]*(,?\ (&|et|ex|in)\ .*)?,?\ \[?\d{{4}}\]?\)?
-    | \(?[A-Z]\.\S*(\ .*)? | \(?(Linnaeus|Fabricius|Latreille|Hübner|Walker)\)?
+    | \(?[A-Z]\.\S*(\ .*[.)\d])? | \(?(Linnaeus|Fabricius|Latreille|Hübner|Walker)\)?
     | (auct|sensu)\b.*""",
     re.VERBOSE,
 )

@@ -42,6 +42,7 @@ from geotools.tables.taxon_names import is_nothing, is_person, species_name, spe
         ("Blackbird (male)", None, "Blackbird"),
         ("Blackbird, female", None, "Blackbird"),
         ("Blackbird.", None, "Blackbird"),
+        ("Great C. Grebe", None, "Great C. Grebe"),
         ("Male fern", "Male fern", "Male fern"),
         ("no birds seen", None, None),
         ("Nothing", None, None),

@@ -237,3 +237,18 @@ def test_an_area_and_its_filter():
     assert len(geotools.make_grid(area=area, grid="qdgc2", **east).table) == 8
     with pytest.raises(InputError, match="area_where"):
         geotools.aggregate(records, "qdgc2", **east)
+
+
+def test_a_run_says_which_columns_it_took(command, saved):
+    path = saved("Taxon,Date seen,lon,lat", "Pica pica,2020-05-01,5,51")
+    status, _, messages = command("aggregate", "--records", path, "--grid", "eea1km")
+    assert status == 0
+    assert "species = 'Taxon'; date = 'Date seen'; x = 'lon'; y = 'lat'" in messages
+
+
+@pytest.mark.parametrize(
+    "options", [{"cell_field": "square", "x_field": "longitude"}, {"grid_field": "square"}]
+)
+def test_an_option_whose_column_would_not_be_used_is_an_error(options):
+    with pytest.raises(InputError, match=f"{list(options)[-1]}.*would not use"):
+        geotools.aggregate(SIGHTINGS.assign(square="SO8943"), "eea1km", **options)
