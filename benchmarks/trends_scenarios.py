@@ -105,7 +105,7 @@ def simulate_harder(rng, scenario, decline=0.0):
     east = np.linspace(-1.7, 1.7, SITES)
     quality = np.outer(east, rng.normal(0, 0.5, count)) + rng.normal(0, 0.7, (SITES, count))
     quality /= quality.std(axis=0)
-    share = np.append(0.06 if scenario == "a scarce species" else 0.4, rng.beta(1.5, 3, OTHERS))
+    share = np.append(0.03 if scenario == "a scarce species" else 0.4, rng.beta(1.5, 3, OTHERS))
     declines = np.where((np.arange(count) == 0) | (scenario == HARDER[-1]), decline, 0)
     findable = np.append(-0.6, rng.normal(-0.8, 0.6, OTHERS)) + 0.4 * quality
     peak = np.append(200, rng.uniform(140, 220, OTHERS))
