@@ -144,6 +144,13 @@ def test_a_species_with_one_record_has_too_few(method, tmp_path):
     assert "No species has a trend" in paths["report"].read_text()
 
 
+def test_a_species_stays_in_the_table_when_sparta_leaves_out_its_only_cell():
+    records = pd.concat([RECORDS, RECORDS[:1].assign(species="Genus unica", cell="SK5050")])
+    table = trends(records, species=["Genus unica", FIRST], method="sparta").table
+    assert table["change"].isna().tolist() == [False, True]
+    assert table[["verdict", "records"]].iloc[1].tolist() == ["too few records", 0]
+
+
 def test_one_failure_does_not_stop_the_others(monkeypatch):
     fit, calls = occupancy.find_posterior, []
 

@@ -1,15 +1,24 @@
 """Keep the records that a trend can use, and put them in periods."""
 
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 
 from geotools.core.errors import InputError
+from geotools.models.terms import indicators
 from geotools.records.read.reading import require_dates
 from geotools.species.read.gridded import Gridded
 from geotools.species.trends.periods import NO_PERIOD, History, periods_of, well_recorded
 
 
-def read_history(gridded: Gridded, length: str | None, revisited_only: bool) -> History:
-    """Leave out, with their reasons, the records that fit no period or lie in a near-empty one."""
+def read_history(
+    gridded: Gridded, species: pd.Index, length: str | None, revisited_only: bool
+) -> History:
+    """Leave out, with their reasons, the records that fit no period or lie in a near-empty one.
+
+    The lists get a column for each of ``species``, which include all that have a record.
+    """
     records, position = gridded.records, gridded.position
     require_dates(records, "A trend")
     records.reject("no date", records["date"].codes < 0)
@@ -32,11 +41,12 @@ def read_history(gridded: Gridded, length: str | None, revisited_only: bool) -> 
         records.reject("cell visited in one period only", ~np.isin(position, cells[visited > 1]))
         records.require_some("No cell was visited in two periods.", "Try a coarser --grid.")
     periods = periods[np.bincount(period[records.kept], minlength=len(periods)) > 0]
-    history = History(gridded.visits(), periods)
-    if len(history.visits.species) < 2:
+    visits = gridded.visits()
+    if len(visits.species) < 2:
         raise InputError(
-            f"{records.name} holds only {history.visits.species[0]!r}, so nothing shows where "
+            f"{records.name} holds only {visits.species[0]!r}, so nothing shows where "
             "people looked and missed it. Give the records of its whole group, and name it with "
             "--species."
         )
-    return history
+    listed = visits.listed @ indicators(species.get_indexer(visits.species), len(species))
+    return History(replace(visits, species=species, listed=listed), periods)

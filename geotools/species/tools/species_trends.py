@@ -30,6 +30,9 @@ def run(options: SpeciesTrends) -> Result:
         asked, weights = "frescalo", read_weights(options.weights)
     gridded = read_gridded(options, options, options.area)
     records, cells = gridded.records, gridded.cells
+    # A species stays in the table even if the method can use none of its records.
+    species = records["species"][records.kept].remove_unused_categories().categories.sort_values()
+    named = read_names(options, species, records)
     if weights is not None:
         weighted = np.flatnonzero(code_keys(cells["cell"]).isin(weights["cell"]))
         records.reject("cell has no neighbourhood weights", ~np.isin(gridded.position, weighted))
@@ -37,8 +40,7 @@ def run(options: SpeciesTrends) -> Result:
             "The weights name no cell that has records.",
             f"They must use the codes of --grid, such as {cells['cell'][0]!r}.",
         )
-    history = read_history(gridded, options.period, revisited_only=asked == "sparta")
-    named = read_names(options, history.visits.species, records)
+    history = read_history(gridded, species, options.period, revisited_only=asked == "sparta")
     method, reason = choose_method(history, asked)
     trends = fit_trends(_model(method, history, cells, weights), np.flatnonzero(named.reported))
     changes = cell_changes(trends, set(np.flatnonzero(named.sensitive)))

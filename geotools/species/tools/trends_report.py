@@ -86,11 +86,6 @@ def trends_report(
     return Report(
         _answer(table, outputs["indicator"], summary, years),
         sections,
-        caution=(
-            "These trends describe the cells that people visited. Effort is judged from the other "
-            "species on each list, so a change that all species share is "
-            + ("not seen." if summary["method"] == "frescalo" else "partly hidden.")
-        ),
         opening=opening,
         methods=(
             f"Records from {years} were gathered into {summary['visits']:,} visits (a cell and a "
@@ -132,7 +127,12 @@ def _answer(
             f"The indicator of all fitted species went from 100 to {last['indicator']:.0f} "
             f"(95% interval {last['lower']:.0f} to {last['upper']:.0f})."
         )
-    return lines
+    hidden = "not seen" if summary["method"] == "frescalo" else "partly hidden"
+    return [
+        *lines,
+        "The trends describe the cells that people visited. Effort is judged from the other "
+        f"species on each list, so a change that all species share is {hidden}.",
+    ]
 
 
 def _overview(fitted: pd.DataFrame) -> Block:

@@ -1,0 +1,48 @@
+"""Time and memory for two million records of 500 species on 15,000 cells over 30 years.
+
+Twenty species are fitted, and their processor time is scaled to all. A quarter of the records on a
+quarter of the cells shows how time grows. Run ``python -m benchmarks.trends_scale``.
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.harness import measured, record
+from benchmarks.inputs.trends import scheme
+
+_RUN = """
+import json, sys, time
+import geotools
+from geotools.core.progress import listening
+path, method, *species = sys.argv[1:]
+marks = []
+with listening(lambda label, *_: "species" in label and marks.append(time.process_time())):
+    result = geotools.species_trends(records=path, grid="bng1km", species=species, method=method)
+fitting = marks[-1] - marks[0]
+print(json.dumps([time.process_time() - fitting, fitting, result.summary["species_fitted"]]))
+"""
+
+
+def figures(path, method, species):
+    run = measured([sys.executable, "-c", _RUN, path, method, *species])
+    once, fitting, fitted = json.loads(run.stdout)
+    return {
+        "species_fitted": fitted,
+        "seconds_once": round(once, 1),
+        "seconds_per_species": round(fitting / fitted, 3),
+        "minutes_for_500": round((once + 500 * fitting / fitted) / 60, 1),
+        "megabytes": round(run.megabytes),
+    }
+
+
+if __name__ == "__main__":
+    results = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for size, share in (("quarter", 0.25), ("full", 1)):
+            table = scheme(int(2_000_000 * share), 500, int(15_000 * share), 30)
+            table.to_csv(path := Path(folder, "records.csv"), index=False)
+            species = sorted(table["species"].unique())[::25]
+            results[size] = {m: figures(path, m, species) for m in ("occupancy", "frescalo")}
+    record("trends_scale", **results)
