@@ -54,6 +54,12 @@ class Visits:
         return spread(self.date, years.fillna(UNKNOWN).astype(np.int32), UNKNOWN)
 
     @cached_property
+    def month(self) -> NDArray[np.int32]:
+        """Each visit's month, from 1; ``UNKNOWN`` where its date does not lie within one."""
+        months = calendar(categories(self.date), 7).str[5:].astype(float)
+        return spread(self.date, months.fillna(UNKNOWN).astype(np.int32), UNKNOWN)
+
+    @cached_property
     def day(self) -> NDArray[np.int32]:
         """Each visit's day of the year, from 1; ``UNKNOWN`` where its date is no single day."""
         days = pd.to_datetime(calendar(categories(self.date), 10), format="%Y-%m-%d")

@@ -1,0 +1,1 @@
+"""Occupancy of many species at once, from lists whose effort is unknown."""
