@@ -29,11 +29,13 @@ def metrics(maxn: NDArray[np.integer], truth: NDArray[np.integer]) -> NDArray[np
     >>> metrics(np.array([1, 1, 0]), np.array([3, 0, 0]))
     array([2. , 2. , 2. , 0.5, 0.4])
     """
-    seen, there = maxn > 0, truth > 0
-    abundance = maxn.sum(axis=-1)
-    jaccard = 1 - (seen ^ there).sum(axis=-1) / np.maximum((seen | there).sum(axis=-1), 1)
-    bray_curtis = 1 - np.abs(maxn - truth).sum(axis=-1) / np.maximum(abundance + truth.sum(), 1)
-    return np.stack([abundance, seen.sum(axis=-1), hill(maxn), jaccard, bray_curtis], axis=-1)
+    abundance, richness = maxn.sum(axis=-1), np.count_nonzero(maxn, axis=-1)
+    shared = np.minimum(maxn, truth.astype(maxn.dtype))
+    both, there = np.count_nonzero(shared, axis=-1), np.count_nonzero(truth)
+    jaccard = 1 - (richness + there - 2 * both) / np.maximum(richness + there - both, 1)
+    total = abundance + truth.sum()
+    bray_curtis = 1 - (total - 2 * shared.sum(axis=-1)) / np.maximum(total, 1)
+    return np.stack([abundance, richness, hill(maxn), jaccard, bray_curtis], axis=-1)
 
 
 def errors(maxn: NDArray[np.integer], truth: NDArray[np.integer]) -> NDArray[np.float64]:

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import isotonic_regression
 
 from geotools.video import intervals
 from geotools.video.intervals import Estimate
@@ -100,6 +99,8 @@ def _pairs(seen: pd.DataFrame, present: pd.DataFrame) -> pd.DataFrame:
     A taxon that the model saw only between the labelled frames may well have been there. Its
     chance is the share that proved real among those seen as often that a labelled frame did judge.
     """
+    from scipy.optimize import isotonic_regression
+
     pairs = seen.groupby(PAIR)["labelled"].agg(frames="size", judged="any")
     pairs = pairs.join(present[PAIR].assign(real=1.0).set_index(PAIR), how="outer").fillna(
         {"frames": 0, "real": 0.0}

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 SETTINGS = ("fps", "recall", "precision", "accuracy", "discard")
 # The paper's post-processing discards right labels at this fraction of its rate for wrong ones.
@@ -99,7 +99,7 @@ class Video:
 
 
 def false_boxes(
-    found: NDArray[np.int64], precision: NDArray[np.float64], recurring: float, room: int
+    found: NDArray[np.int64], precision: NDArray[np.float64], recurring: float, room: ArrayLike
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Return how many false boxes are scattered, and how many recur at fixed spots.
 

@@ -9,7 +9,7 @@ import geotools
 from geotools.video import fast, literal
 from geotools.video.community import PAPER_REEF, Group, draw_counts, frames_by_second
 from geotools.video.diversity import METRICS, metrics
-from geotools.video.fast import _poisson_top
+from geotools.video.frame_counts import poisson_top
 from geotools.video.pipelines import SETTINGS, Classifier, Grid, paper_loss
 from geotools.video.simulation import Survey
 
@@ -248,4 +248,4 @@ def test_metrics_stay_in_their_ranges(pairs):
 
 @pytest.mark.parametrize("mean", [1e-4, 0.1, 3, 40, 5000])
 def test_counts_are_followed_as_far_as_scipy_s_poisson_quantile(mean):
-    assert _poisson_top(mean, 5e-10) == stats.poisson.isf(5e-10, mean)
+    assert poisson_top(mean, 5e-10) == stats.poisson.isf(5e-10, mean)

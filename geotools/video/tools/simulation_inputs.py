@@ -14,7 +14,6 @@ from geotools.video.detections import too_weak
 from geotools.video.estimation import estimate_community
 from geotools.video.pipelines import Classifier, overall_accuracy
 from geotools.video.read.model_tables import read_community, read_confusion
-from geotools.video.read.reading import read_detections
 from geotools.video.simulation import Survey
 from geotools.video.spec import VideoAdvise, VideoSimulate
 
@@ -73,6 +72,8 @@ def read_scene(options: VideoSimulate | VideoAdvise) -> Scene:
 def _estimated(
     options: VideoSimulate | VideoAdvise, seconds: int, notes: list[str], checks: list[Check]
 ) -> tuple[list[Group], Rows]:
+    from geotools.video.read.reading import read_detections
+
     found = read_detections(options.annotations, "the annotations", options)
     boxes = found.boxes
     faults = {
