@@ -20,7 +20,7 @@ from geotools.core.errors import FitError, InputError
 from geotools.core.version import __version__
 from geotools.publish.result import Result
 
-__all__ = ['FitError', 'InputError', 'Result', '__version__', 'accumulation_curves', 'aggregate', 'atlas', 'compare_maps', 'credibility', 'credibility_backtest', 'credibility_update', 'detection_rates', 'distance', 'fuse_surveys', 'hive_clusters', 'import_ebird', 'import_records', 'landcover', 'lgcp', 'make_grid', 'models', 'observer_skill', 'polygon_cover', 'richness_map', 'skill_sdm', 'species_trends', 'survey_priority', 'video_advise', 'video_calibrate', 'video_maxn', 'video_simulate', 'web_map']
+__all__ = ['FitError', 'InputError', 'Result', '__version__', 'accumulation_curves', 'aggregate', 'atlas', 'compare_maps', 'credibility', 'credibility_backtest', 'credibility_update', 'detection_rates', 'distance', 'fuse_surveys', 'hive_clusters', 'import_ebird', 'import_records', 'landcover', 'lgcp', 'make_grid', 'models', 'observer_skill', 'polygon_cover', 'richness_map', 'skill_sdm', 'species_maps', 'species_trends', 'survey_priority', 'video_advise', 'video_calibrate', 'video_maxn', 'video_simulate', 'web_map']
 
 File: TypeAlias = str | PathLike[str]
 # A file, an earlier result, or the frame, raster, list or model itself.
@@ -1477,6 +1477,193 @@ def species_trends(
         species, change, lower, upper, verdict, q_value, records, cells, year, period,
         occupancy, time_factor, time_factor_sd, indicator, cell, gains, losses, net_change,
         periods_visited.
+    """
+
+def species_maps(
+    records: Input,
+    *,
+    grid: Text | None = 'auto',
+    area: Input | None = None,
+    landcover: Input | None = None,
+    polygons: Input | None = None,
+    rasters: Input | Iterable[Input] | None = (),
+    cells: Input | None = None,
+    covariates: str | Iterable[str] | None = (),
+    sites: int | None = 20,
+    species: Text | Iterable[Text] | Mapping[str, object] | None = (),
+    sensitive: Text | Iterable[Text] | Mapping[str, object] | None = (),
+    sensitive_list: Input | None = None,
+    species_list: Input | None = None,
+    first_year: int | None = None,
+    last_year: int | None = None,
+    grid_layer: Input | None = None,
+    band: Text | None = None,
+    max_uncertainty: float | None = None,
+    drop_repeats: bool = False,
+    species_field: Text | None = None,
+    species_name: Text | None = None,
+    species_columns: Text | Iterable[Text] | Mapping[str, object] | None = (),
+    date_field: Text | None = None,
+    end_date_field: Text | None = None,
+    observer_field: Text | None = None,
+    count_field: Text | None = None,
+    presence_field: Text | None = None,
+    verdict_field: Text | None = None,
+    reject_words: Text | Iterable[Text] | Mapping[str, object] | None = (),
+    uncertainty_field: Text | None = None,
+    minutes_field: Text | None = None,
+    cell_field: Text | None = None,
+    grid_field: Text | None = None,
+    area_where: Text | None = None,
+    x_field: Text | None = None,
+    y_field: Text | None = None,
+    crs: str | int | CRS | None = None,
+    date_format: Text | None = None,
+    jobs: int | None = 1,
+    scheduler: Text | None = None,
+    overwrite: bool = False,
+    output: File | None = None,
+    occupancy: File | None = None,
+    ranges: File | None = None,
+    map: File | None = None,
+    summary: File | None = None,
+    report: File | None = None,
+) -> Result:
+    """Map where each species lives, and how many species live in each cell.
+
+    Tells a rich place from a long search by the names on the lists: a long search in a poor
+    place finds the same species again and again. Also gives each species' range size, and the
+    cells that together hold most species. Give the records of the whole group, dated or not.
+    Without repeat visits it ranks the cells for each species, and gives no total.
+
+    Parameters
+    ----------
+    records
+        Records. A download from GBIF, iNaturalist, Observation.org, iRecord or the NBN Atlas, a
+        GBIF cube, a Darwin Core Archive, or any table or layer with species and positions or
+        cells.
+    grid
+        Grid. As for aggregate, such as eea1km, bng10km or hex:5000. Leave it if you give the
+        cells. Default: auto.
+    area
+        Area. The polygons of the study area. Without it or the cells, only visited cells are
+        mapped.
+    landcover
+        Land cover. A raster of classes, whose shares are covariates.
+    polygons
+        Polygons. Areas, such as reserves, whose share is a covariate.
+    rasters
+        Rasters. Continuous rasters, such as elevation, whose means are covariates.
+    cells
+        Cells. Any polygons to map, in place of a grid.
+    covariates
+        Covariates. Columns of the cells: numbers, or classes as text.
+    sites
+        Sites to protect. How many cells to rank. Default: 20.
+    species
+        Species to report. The default is all. The other species' records still show where and
+        how hard people looked.
+    sensitive
+        Sensitive species. Species whose places no map or table may show.
+    sensitive_list
+        List of sensitive species. A table of more such species. It may name species that the
+        records lack.
+    species_list
+        Species list. Keep only the species in this table.
+    first_year
+        First year. Keep only records from this year on.
+    last_year
+        Last year. Keep only records up to and including this year.
+    grid_layer
+        Grid layer. Your own polygons, for the grid 'layer'.
+    band
+        Band. The land cover's band, if it has several.
+    max_uncertainty
+        Largest uncertainty. Leave out points whose position is less certain than this. On a
+        grid, a point less certain than the side of a cell is always left out. In metres.
+    drop_repeats
+        Drop repeats. Keep only one of the rows that agree in species, place, date, observer and
+        count, even if no identifier shows that they are the same record.
+    species_field
+        Species column. The column of species names, if it has an unusual name; or 'none' if no
+        column has them.
+    species_name
+        Species of all rows. For a table of one species that has no species column: its name.
+    species_columns
+        Columns of species. For a table with a column for each species: those columns, or the
+        first and the last as first:last. A blank, 0 or 'no' in them is no record.
+    date_field
+        Date column. The column of dates or years, if it has an unusual name; or 'none' if no
+        column has them.
+    end_date_field
+        End date column. The column of the last days of ranges of dates, if it has an unusual
+        name; or 'none' if no column has them.
+    observer_field
+        Observer column. The column of observers, if it has an unusual name; or 'none' if no
+        column has them.
+    count_field
+        Count column. The column of numbers of individuals, if it has an unusual name; or 'none'
+        if no column has them.
+    presence_field
+        Presence column. The column of presences and absences, if it has an unusual name; or
+        'none' if no column has them.
+    verdict_field
+        Verdict column. The column of the validators' verdicts, if it has an unusual name; or
+        'none' if no column has them.
+    reject_words
+        Verdicts that reject. Your scheme's words for a rejected record, beside the usual ones.
+        Other words keep it.
+    uncertainty_field
+        Uncertainty column. The column of position uncertainties in metres, if it has an unusual
+        name; or 'none' if no column has them.
+    minutes_field
+        Duration column. The column of the visits' durations in minutes, if it has an unusual
+        name; or 'none' if no column has them.
+    cell_field
+        Cell column. The column of cell codes. Naming it places the records by code, not by
+        coordinates.
+    grid_field
+        Grid's name column. The column that names your own polygons. Those with one name make
+        one cell.
+    area_where
+        Polygons of the area. Take only the polygons of the area that meet an SQL condition such
+        as name = 'Limburg'.
+    x_field
+        X column. The column of longitudes or eastings, if it has an unusual name.
+    y_field
+        Y column. The column of latitudes or northings, if it has an unusual name.
+    crs
+        CRS of inputs that have none. For example EPSG:31370, or 'local' for plain metres.
+        Longitude and latitude need none.
+    date_format
+        Date format. Needed only where the dates cannot tell day from month, for example
+        %d/%m/%Y.
+    jobs
+        Processes. How many processes share the work. Default: 1.
+    scheduler
+        Dask scheduler. The address of a Dask scheduler whose workers share the work.
+    overwrite
+        Overwrite. Replace outputs that exist, once the new ones are whole.
+    output
+        Cells. Each cell's total and rank.
+    occupancy
+        Occupancy. A row for each cell and species, with the chance that it lives there.
+    ranges
+        Range sizes. A row for each species.
+    map
+        Web map. One page that opens offline, with a species picker.
+    summary
+        Summary. The figures, checks and parameters of the run, as JSON.
+    report
+        Report. A self-contained HTML report of the run.
+
+    Returns
+    -------
+    Result
+        With .table, .summary, .checks, .plot() and .explore(). The table's own columns are
+        cell, visits, species_recorded, total_richness, total_lower, total_upper, informed,
+        protect_rank, protect_gain, species, occupancy, lower, upper, recorded, aoo_km2,
+        eoo_km2, coarse_records, modelled_km2, modelled_lower_km2, modelled_upper_km2.
     """
 
 def import_ebird(

@@ -47,6 +47,10 @@ class SpeciesModel:
     community: Community | None
     no_total: str | None
 
+    @property
+    def method(self) -> str:
+        return "none" if self.community is None else "frequency" if self.no_total else "occupancy"
+
     def checks(self) -> list[Check]:
         if self.no_total:
             checks = [Check("repeats", "warn", self.no_total)]

@@ -22,6 +22,19 @@ from geotools.grids.cells import cells_over
 RECORDS = {"records": "sample_data/bee_records.csv", "grid": "eea2km"}
 EXAMPLES = [
     Example(
+        "species-maps",
+        RECORDS
+        | {
+            "area": "sample_data/limburg_outline.gpkg",
+            "landcover": "sample_data/land_use.tif",
+            "output": "results/bee_totals.gpkg",
+            "occupancy": "results/bee_occupancy.csv",
+            "ranges": "results/bee_ranges.csv",
+            "map": "results/bee_map.html",
+            "report": "results/bee_maps.html",
+        },
+    ),
+    Example(
         "species-trends",
         RECORDS
         | {

@@ -40,6 +40,8 @@ class Effects:
         self.shared = np.zeros(len(basis.group))
         self.own = np.zeros((len(basis.group), len(intercepts)), np.float32)
         self.shared[0], self.own[0] = intercepts.mean(), intercepts - intercepts.mean()
+        self._last_step = np.zeros_like(self.own)
+        self._stride = np.full(len(intercepts), _OWN_STEP)
         self.by_site = np.zeros(len(visited))
         self.shared_variance = np.full(len(basis.names), _USUAL_VARIANCE)
         self.own_variance = np.full(len(basis.names), 1 / len(basis.names))
@@ -65,8 +67,7 @@ class Effects:
         values, self._turn = linalg.eigh(root[:, None] * curvature * root, driver="evd")
         self._directions = (root[:, None] * self._turn).astype(np.float32)
         self._left = (1 / (1 + np.outer(values.clip(0), self._species_weight))).astype(np.float32)
-        # Half way, since a rare species' variance and its information feed on each other.
-        self.variance = (self.variance + (columns @ self._directions) ** 2 @ self._left) / 2
+        self.variance = (columns @ self._directions) ** 2 @ self._left
 
         # The mean of the species' own effects moves all species alike, as a shared effect does.
         mean_share = np.sum(self._species_weight**2) / self._species_weight.sum() ** 2
@@ -129,7 +130,11 @@ class Effects:
             residual -= length * bent
         ease_step = (ease_score - np.vecdot(cross, step, axis=0)) / ease_precision
         longest = np.maximum(np.abs(change).max(axis=0), 2 * np.abs(ease_step))
-        length = _OWN_STEP * _LONGEST_STEP / np.maximum(longest, _LONGEST_STEP)
+        # The information on a species that lives nearly everywhere falls short of its curvature.
+        turned = np.vecdot(step, self._last_step, axis=0) < 0
+        self._stride = np.minimum(self._stride * np.where(turned, 0.6, 1.2), _OWN_STEP)
+        self._last_step = step
+        length = self._stride * _LONGEST_STEP / np.maximum(longest, _LONGEST_STEP)
         self.own += length * step
         self._share_out()
         return length * ease_step
