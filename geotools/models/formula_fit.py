@@ -88,7 +88,7 @@ def fit(
 
     if method not in ("laplace", "mcml"):
         raise InputError(f"`method` is 'laplace' or 'mcml'; got {method!r}.")
-    chosen, priors = _family(family), _priors(priors)
+    chosen, priors = _family(family), priors_named(priors)
     with errors_in_keywords():
         stated = state(parse(formula), as_frame(data), trials)
         order, sources = _sources(stated, chosen, nugget)
@@ -114,7 +114,7 @@ def _family(name: str) -> Family:
     return FAMILIES[key]
 
 
-def _priors(priors: Any) -> Priors:
+def priors_named(priors: Any) -> Priors:
     if isinstance(priors, Priors):
         return priors
     if isinstance(priors, Mapping) and all(isinstance(p, ParameterPrior) for p in priors.values()):

@@ -2,12 +2,10 @@
 
 import logging
 import os
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import geopandas as gpd
 import numpy as np
@@ -17,14 +15,13 @@ from geotools.core.checks import Check
 from geotools.core.errors import InputError, listing
 from geotools.core.rows import Rows
 from geotools.declare.keywords import errors_in_keywords
-from geotools.declare.tool import TOOLS
 from geotools.models import checks
 from geotools.models.anonymity import GroupKeys, group_columns, without_names
 from geotools.models.expectation import expected_count
 from geotools.models.families import Binomial
 from geotools.models.fields.correlation import PRACTICAL_RANGE
 from geotools.models.fitted import Z95, Estimate, Fit
-from geotools.models.model_file import read_model, write_model
+from geotools.models.model_file import write_model
 from geotools.models.recipe import OFFSET, Recipe, is_known
 from geotools.models.terms import GroupEffect
 
@@ -217,14 +214,15 @@ class Model:
             keys = vars(self.keys or GroupKeys.of(fit.frame, groups, fit.response))
         fits = {name: without_names(each.kept()) for name, each in self.fits.items()}
         content = {"holds": self.holds, "class": type(self).__name__}
-        write = content | vars(self) | {"fits": fits, "keys": keys}
-        target = Path(path).expanduser()
-        try:
-            with tempfile.TemporaryDirectory(prefix=".geotools-", dir=target.parent) as folder:
-                write_model(Path(folder, "model"), write)
-                Path(folder, "model").replace(target)
-        except OSError as error:
-            raise InputError(f"{target} could not be written: {error.strerror}.") from error
+        write_model(Path(path).expanduser(), content | vars(self) | {"fits": fits, "keys": keys})
+
+    @classmethod
+    def restored(cls, content: Mapping[str, Any]) -> Self:
+        """Return the model of a file's content."""
+        model = cls(**{name: content[name] for name in Model.__dataclass_fields__})
+        model.fits = {name: kept.restored() for name, kept in content["fits"].items()}
+        model.keys = content["keys"] and GroupKeys(**content["keys"])
+        return model
 
     def __repr__(self) -> str:
         tables = (t for t in (self.coefficients, self.hyperparameters) if not t.empty)
@@ -275,33 +273,6 @@ class Model:
             check = checks.extrapolation(checks.beyond_range(limits, table[known]))
             if check.verdict != "pass":
                 log.warning(check.message)
-
-
-def load(path: str | os.PathLike[str]) -> Model:
-    """Open a saved model. Nothing in the file is run, and nothing is fitted again."""
-    file = Path(path).expanduser()
-    try:
-        content = read_model(file)
-        if tool := content["tool"]:
-            import_module(TOOLS[tool].module)
-        kinds: list[type[Model]] = [Model, *Model.__subclasses__()]
-        kind = {kind.__name__: kind for kind in kinds}[content["class"]]
-        model = kind(**{name: content[name] for name in Model.__dataclass_fields__})
-        model.fits = {name: kept.restored() for name, kept in content["fits"].items()}
-        model.keys = content["keys"] and GroupKeys(**content["keys"])
-        # An estimate that cannot be shown is a fault of the file, to be told now.
-        repr(model)
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"{file.name} cannot be read: {error}.") from error
-    except Exception as error:
-        # A file can be wrong in more ways than could be listed.
-        raise InputError(
-            f"{file.name} is damaged, or was changed after it was saved. Copy it again, or fit "
-            "the model again."
-        ) from error
-    return model
 
 
 def as_frame(table: Any) -> pd.DataFrame:

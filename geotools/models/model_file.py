@@ -9,6 +9,7 @@ import hashlib
 import io
 import json
 import math
+import tempfile
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -41,15 +42,23 @@ _KINDS = (
 
 
 def write_model(path: Path, content: Mapping[str, Any]) -> None:
-    """Write plain values, arrays, frames and the engine's dataclasses, nested in any way."""
+    """Write plain values, arrays, frames and the engine's dataclasses, nested in any way.
+
+    The file replaces any other only once it is whole.
+    """
     arrays: dict[str, bytes] = {}
     header = {"format": FORMAT, "version": VERSION, "written_by": f"geotools {__version__}"}
     header |= {name: _encoded(value, arrays) for name, value in content.items()}
     text = json.dumps(header, indent=1, ensure_ascii=False, allow_nan=False)
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, data in {_HEADER: text.encode(), **arrays}.items():
-            # With no date of its own, the same model gives the same bytes.
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 1)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".geotools-", dir=path.parent) as folder:
+            with zipfile.ZipFile(whole := Path(folder, "model"), "w") as archive:
+                for name, data in {_HEADER: text.encode(), **arrays}.items():
+                    # With no date of its own, the same model gives the same bytes.
+                    archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 1)
+            whole.replace(path)
+    except OSError as error:
+        raise InputError(f"{path} could not be written: {error.strerror}.") from error
 
 
 def read_model(path: Path) -> dict[str, Any]:

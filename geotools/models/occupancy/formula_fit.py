@@ -11,7 +11,7 @@ import pandas as pd
 from geotools.core.errors import InputError, listing
 from geotools.core.rows import Rows
 from geotools.models.expressions import evaluate, labels, numbers, variables
-from geotools.models.formula_fit import _priors
+from geotools.models.formula_fit import priors_named
 from geotools.models.hyper import Indices
 from geotools.models.interface import as_frame
 from geotools.models.occupancy import checks
@@ -91,7 +91,7 @@ def fit_occupancy(
         raise InputError("An occupancy model takes no offset(). Add effort as in '~ log(days)'.")
     parts = [
         Part(each.terms, each.frame, own)
-        for each, own in zip(stated, _by_part(_priors(priors)), strict=True)
+        for each, own in zip(stated, _by_part(priors_named(priors)), strict=True)
     ]
     posterior = find_posterior(_statement(*parts, of_visit), detected > 0, tolerance=1e-7)
     recipes = [each.recipe for each in stated]
