@@ -18,7 +18,7 @@ from geotools.invasives.sightings import UNCHECKED, Settings
 from geotools.invasives.simulation import simulate_invasion
 from geotools.invasives.triage import expected_finds
 
-SEEDS = range(30_000, 30_012)
+SEEDS = range(30_000, 30_010)
 VERDICTS = (5, 20, 50, 120, 400)
 SIGHTINGS = 1200
 
@@ -87,20 +87,20 @@ def described(rows):
 
 
 def two_species():
-    """A rare species among the finds of an abundant one, scored by itself and pooled."""
+    """A species that is seldom real, reported among another's finds: by itself or pooled."""
     totals = {"real": 0, "expected_by_itself": 0.0, "expected_pooled": 0.0}
     for seed in SEEDS:
         common = simulate_invasion(seed, size=0.3, visibility=8).assign(species="Alpha")
-        rare = simulate_invasion(seed, size=0.3, visibility=1).assign(species="Beta")
-        both = pd.concat([common, rare.assign(id="B" + rare["id"])])
+        rare = common.sample(frac=0.3, random_state=1).assign(
+            species="Beta", id=lambda t: "B" + t["id"]
+        )
+        rare["real"] = np.random.default_rng(seed).random(len(rare)) < 0.1
+        both = pd.concat([common, with_verdicts(rare, rare["status"] != "unverified")])
         alone, pooled = (
             geotools.credibility(both, clusters=0, one_species=is_pooled).table
             for is_pooled in (False, True)
         )
-        rows = (
-            alone.eval("species == 'Beta' and status == 'unverified'")
-            & alone["probability"].notna()
-        )
+        rows = alone.eval("species == 'Beta' and status == ''") & alone["probability"].notna()
         totals["real"] += alone["real"][rows].sum()
         totals["expected_by_itself"] += alone["probability"][rows].sum()
         totals["expected_pooled"] += pooled["probability"][rows].sum()

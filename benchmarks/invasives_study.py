@@ -25,9 +25,9 @@ from geotools.invasives.spec import SightingInput
 # where the species is common, and 1% where it is rare. Of the checked sightings of hornets in
 # Washington, 0.7% were real.
 SCENARIOS = {
-    "common": (simulate_invasion, 20_000, 50),
-    "rare": (partial(simulate_invasion, visibility=0.2), 21_000, 50),
-    "lattice": (lattice_invasion, 22_000, 20),
+    "common": (simulate_invasion, 20_000, 25),
+    "rare": (partial(simulate_invasion, visibility=0.2), 21_000, 25),
+    "lattice": (lattice_invasion, 22_000, 10),
 }
 
 
@@ -74,7 +74,9 @@ def replayed(invasion):
     scores = scored[["paper", "nearest_confirmed", "probability"]].assign(
         paper_raw_densities=np.concatenate(raw)
     )
-    precision = scores.apply(lambda score: average_precision_score(scored["confirmed"], score))
+    precision = scores.rank().apply(
+        lambda score: average_precision_score(scored["confirmed"], score)
+    )
     shown = scored.loc[scored["calibrated"], ["probability", "confirmed", "day"]]
     return precision, calibration(*(column.to_numpy() for _, column in shown.items()))
 

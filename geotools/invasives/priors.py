@@ -1,8 +1,9 @@
 """What simulated invasions teach about the coefficients, and how far to rely on it.
 
-A scheme is taken to be of one of four kinds. Around each find, people on the lookout make
+A scheme is taken to be of one of five kinds. Around each find, people on the lookout make
 mistakes, which swamp real sightings of a species that is *seldom seen* and not those of one that
-is *often seen*. In an *unwatched* scheme nobody does. The last is like none of the simulations.
+is *often seen*. In an *unwatched* scheme nobody does. A *vague* one is like none of the
+simulations, and in the last, place and date say *nothing* of whether a sighting is real.
 """
 
 import numpy as np
@@ -27,15 +28,17 @@ HINDSIGHT = np.array(
     ]
 )
 # The prior matters only while finds are few, and they stay few where the species is seldom seen.
-_SHARES = np.array([0.85, 0.09, 0.045, 0.015])
-# The standard deviations of the last kind's coefficients, and each kind's as a share of those.
+_SHARES = np.array([0.85, 0.09, 0.045, 0.013, 0.002])
+# The standard deviations of the vague kind's coefficients, and each kind's as a share of those.
 _VAGUE = np.array([2, 0.7, 0.5, 0.5, 1, 0.5, 0.5, 0.5])
-_WIDTHS = (0.05, 0.05, 0.15, 1)
+_WIDTHS = (0.05, 0.05, 0.15, 1, np.array([1, *[0.1] * 7]))
+# What is left of the simulations' coefficients in a scheme with no pattern: enough for an order.
+_TRACE = 0.05
 
 
 def learn_coefficients(terms: Array, confirmed: Mask, simulated: Array, offset: float) -> Array:
     """Average the fits under each kind's prior, by how well each foretold the verdicts."""
-    means = [*simulated, simulated.mean(axis=0)]
+    means = [*simulated, simulated.mean(axis=0), _TRACE * simulated.mean(axis=0)]
     fits = [
         fit_logistic(terms, confirmed, mean, width * _VAGUE, offset)
         for mean, width in zip(means, _WIDTHS, strict=True)

@@ -15,7 +15,7 @@ _SEASON_LIMITS = (0.6, 1.2)
 # With fewer finds than this, the season is too uncertain to be given as a reason.
 _FINDS_FOR_SEASON = 5
 # So many verdicts tell as much as one that is independent of all others.
-_CLUSTERED = 10
+_CLUSTERED = 4
 
 
 def triage(model: Model, sightings: Sightings, knows_range: bool) -> pd.DataFrame:

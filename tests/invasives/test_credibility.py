@@ -199,3 +199,10 @@ def test_a_lost_minus_sign_is_pointed_out(sightings):
     sightings.loc[0, "longitude"] *= -1
     checks = geotools.credibility(reports=sightings, clusters=0).summary["checks"]
     assert {check["name"]: check["verdict"] for check in checks}["stray_positions"] == "warn"
+
+
+def test_where_place_and_date_say_nothing_the_chance_is_the_share_confirmed(sightings):
+    real = np.random.default_rng(1).random(len(sightings)) < 0.8
+    status = np.where(np.arange(len(real)) % 4, "", np.where(real, "positive", "negative"))
+    table = geotools.credibility(sightings.assign(status=status), clusters=0).table
+    assert table["probability"][status == ""].between(0.7, 0.9).mean() > 0.9
