@@ -18,7 +18,7 @@ import geotools
 from benchmarks.harness import record
 from geotools.observers.simulation import SOUTH, WEST, simulate_patches
 
-SEEDS = range(1000, 1020)
+SEEDS = range(2000, 2020)
 
 
 def recounted(birders, draw):
@@ -42,8 +42,11 @@ def short_even_lists(seed):
     return recounted(fewer, draw)
 
 
-def rich_districts(seed, skill_sd):
-    """Richness changes smoothly, people roam 5 km from home, and no two lists share a position."""
+def rich_districts(seed, skill_sd, stretch=1):
+    """Richness changes smoothly, people roam 5 km from home, and no two lists share a position.
+
+    ``stretch`` multiplies every distance.
+    """
     rng = np.random.default_rng(seed)
     birders = simulate_patches(seed, skill_sd, site_sd=0, at_home=0.85)
     lists = birders.checklists.drop(columns="site")
@@ -51,7 +54,9 @@ def rich_districts(seed, skill_sd):
     north = lists["latitude"] + rng.normal(0, 0.03, len(lists))
     richness = 0.6 * np.sin(4 * np.pi * (east - WEST)) * np.sin(4 * np.pi * (north - SOUTH))
     moved = lists.assign(
-        longitude=east, latitude=north, expected=lists["expected"] * np.exp(richness)
+        longitude=WEST + stretch * (east - WEST),
+        latitude=SOUTH + stretch * (north - SOUTH),
+        expected=lists["expected"] * np.exp(richness),
     )
     return recounted(replace(birders, checklists=moved), rng.poisson)
 
@@ -65,6 +70,8 @@ SKILL = {
     "no_shared_site": partial(simulate_patches, at_home=1),
     "equal_observers_rich_districts": partial(rich_districts, skill_sd=0),
     "rich_districts": partial(rich_districts, skill_sd=0.25),
+    "equal_observers_rich_landscapes": partial(rich_districts, skill_sd=0, stretch=4),
+    "rich_landscapes": partial(rich_districts, skill_sd=0.25, stretch=4),
     "overdispersed": overdispersed,
     "short_even_lists": short_even_lists,
     "fifteen_observers": partial(simulate_patches, checklists=300, observers=15),
@@ -73,7 +80,7 @@ SKILL = {
 
 def naive_skill(lists):
     table = lists.groupby("observer")["species_count"].agg(["mean", "sem", "size"])
-    index, reach = table["mean"], table["sem"] * t.ppf(0.975, table["size"] - 1)
+    index, reach = table["mean"].clip(lower=0.5), table["sem"] * t.ppf(0.975, table["size"] - 1)
     table = pd.DataFrame({"sac_index": index, "lower": index - reach, "upper": index + reach})
     table = table.fillna({"lower": 0, "upper": np.inf}).reset_index()
     return table.assign(distinct=(index - index.mean()).abs().gt(reach).to_numpy()), np.log(

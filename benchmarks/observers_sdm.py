@@ -1,7 +1,7 @@
-"""skill-sdm for 20 species against mgcv's bam(discrete = TRUE), on the same split.
+"""skill-sdm's paper method for 20 species against mgcv's bam(discrete = TRUE), on the same split.
 
 Both fit 40 models from tables in memory, on one core. Only geotools' time includes estimating
-skill and choosing the species: mgcv is handed both.
+skill, choosing the species, and a last fit of each to all lists: mgcv is handed the first two.
 """
 
 import json
@@ -40,9 +40,13 @@ def run_mgcv(lists, detections, species):
 
 
 def compare(lists, detections):
-    seconds, result = timed(partial(geotools.skill_sdm, lists, detections), repeats=2)
+    seconds, result = timed(
+        partial(geotools.skill_sdm, lists, detections, method="paper"), repeats=2
+    )
     lists = with_split(lists, result)
-    skill = geotools.observer_skill(lists[~lists["held_out"]]).table.set_index("observer")
+    skill = geotools.observer_skill(lists[~lists["held_out"]], method="paper").table.set_index(
+        "observer"
+    )
     lists["sac_index"] = (
         lists["observer"].map(skill["sac_index"]).fillna(skill["sac_index"].median())
     )

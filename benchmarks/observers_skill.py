@@ -1,7 +1,8 @@
 """observer-skill against lme4's glmer(nAGQ = 0), at the paper's smallest and largest regions.
 
-Both are timed from a table in memory to the observers' scores, with their libraries loaded. The
-whole commands, with start-up and reading, are timed too. glmer's splines are unpenalised.
+Both are timed once, from a table in memory to the observers' scores, with their libraries loaded.
+The whole commands, with start-up and reading, are timed too. glmer has the same terms, but its
+splines are unpenalised, its counts are Poisson, and it is handed the codes of the places.
 """
 
 import json
@@ -14,19 +15,32 @@ import pandas as pd
 
 import geotools
 from benchmarks.harness import GEOTOOLS, RSCRIPT, measured, record, timed
+from geotools.declare.common import Located
+from geotools.gis.layers import locate
+from geotools.observers.places import place_codes
+from geotools.observers.read.positions import positions
 from geotools.observers.simulation import INTERCEPT_SD, SLOPE_SD, simulate_birders
+from geotools.tables.table import Table
 
 SIZES = {"smallest": (35_755, 945), "largest": (312_987, 3_660)}
 
 
-def compare(folder, checklists, observers):
+def with_places(lists):
+    located = locate(Table(lists, "lists"), Located())
+    return lists.join(place_codes(lists.join(positions(located, located)[["x", "y"]])))
+
+
+def compare(folder, method, checklists, observers):
     lists, path = (
         simulate_birders(checklists, observers, 1, classes=14).checklists,
         folder / "l.csv",
     )
     lists.to_csv(path, index=False)
-    seconds, result = timed(partial(geotools.observer_skill, lists), repeats=5)
-    command = measured([*GEOTOOLS, "observer-skill", "--checklists", path])
+    geotools.observer_skill(lists.head(500), method=method)  # Loads the libraries.
+    seconds, result = timed(partial(geotools.observer_skill, lists, method=method))
+    command = measured([*GEOTOOLS, "observer-skill", "--checklists", path, "--method", method])
+    if method != "paper":
+        with_places(lists).to_csv(path, index=False)
     peer = measured([RSCRIPT, Path(__file__).parent / "r" / "observer_glmer.R", path])
     glmer = json.loads(peer.stdout)
     effects = result.table["observer"].map(pd.Series(glmer["effect"], glmer["observer"]))
@@ -53,7 +67,11 @@ def compare(folder, checklists, observers):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        figures = {name: compare(Path(folder), *size) for name, size in SIZES.items()}
+        figures = {
+            name + suffix: compare(Path(folder), method, *size)
+            for name, size in SIZES.items()
+            for method, suffix in (("places", ""), ("paper", "_paper"))
+        }
     record("observers_skill", **figures)
 
 

@@ -2,7 +2,6 @@
 
 import logging
 
-import numpy as np
 import pandas as pd
 
 import geotools
@@ -11,15 +10,15 @@ from benchmarks.observers_sdm import AUCS, run_mgcv, western_ghats, with_split
 from geotools.observers.simulation import INTERCEPT_SD, LEARNING, SLOPE_SD, simulate_birders
 
 REGIONS = 40
-SPLITS = 10
+SEEDS = (1, 2, 3, 4)
 
 
 def recovery(checklists, observers):
-    """Fit many simulated regions, and pool their observers."""
+    """Fit the paper's model to regions drawn from it, and pool their observers."""
     people, estimates = [], []
     for seed in range(REGIONS):
         birders = simulate_birders(checklists, observers, seed)
-        result = geotools.observer_skill(birders.checklists)
+        result = geotools.observer_skill(birders.checklists, method="paper")
         truth = birders.truth.set_index("observer")["sac_index"]
         table = result.table.assign(truth=result.table["observer"].map(truth))
         people.append(table)
@@ -44,19 +43,25 @@ def recovery(checklists, observers):
 
 
 def gains(lists, detections):
-    """The share of the default 20 species that skill improves, in each of several splits."""
-    runs = [geotools.skill_sdm(lists, detections, seed=k + 1).summary for k in range(SPLITS)]
-    figures = {}
-    for name in ("auc", "kappa"):
-        shares = [run["share_improved"][name] for run in runs]
-        gain = np.mean([run["mean_gain"][name] for run in runs])
-        figures[name] = {"shares": shares, "mean_share": np.mean(shares), "mean_gain": gain}
-    return figures
+    """The default's verdict on its 20 species by seed, and the paper's on the same splits."""
+    runs = [geotools.skill_sdm(lists, detections, seed=seed) for seed in SEEDS]
+    first = runs[0]
+    same = {"species": list(first.table["species"]), "splits": first.summary["splits"]}
+    paper = geotools.skill_sdm(lists, detections, method="paper", seed=SEEDS[0], **same)
+    return {
+        "splits": first.summary["splits"],
+        "by_seed": [{key: run.summary[key] for key in ("auc_gain", "verdict")} for run in runs],
+        "mean_auc": first.table[AUCS].mean().to_dict(),
+        "mean_auc_of_paper": paper.table[AUCS].mean().to_dict(),
+        "least_rise_over_paper": (first.table[AUCS] - paper.table[AUCS]).min().to_dict(),
+        "species_that_rise": (first.table[AUCS] > paper.table[AUCS]).sum().to_dict(),
+        "auc_gain_of_paper": paper.summary["auc_gain"],
+    }
 
 
 def agreement(lists, detections):
     """Against an analysis done wholly in mgcv, its own estimate of skill included."""
-    result = geotools.skill_sdm(lists, detections)
+    result = geotools.skill_sdm(lists, detections, method="paper")
     _, peer = run_mgcv(with_split(lists, result), detections, result.table["species"])
     gaps = (result.table[AUCS] - peer[AUCS]).abs().max(axis=1)
     return {

@@ -11,11 +11,13 @@ lists[, number := seq_len(.N), by = observer]
 season <- cSplineDes(lists$day, seq(0, 366, length.out = 21))[, -1]
 shares <- grep("^lc_", names(lists), value = TRUE)[-1]
 terms <- c("hours", "sqrt(hours)", shares, "gini_simpson", "season", "protocol", "distance_km",
-           "party_size", "ns(start, 5)", "log(number)", "(1 + hours || observer)")
+           "party_size", "ns(start, 5)", "log(number)", "(1 + hours || observer)",
+           sprintf("(1 | %s)", intersect(c("landscape", "district", "place"), names(lists))))
 fit <- glmer(reformulate(terms, "species_count"), lists, poisson, nAGQ = 0)
 effects <- ranef(fit, condVar = FALSE)$observer
 seconds <- proc.time()[["elapsed"]] - began
 
-cat(jsonlite::toJSON(list(seconds = seconds, sd = as.data.frame(VarCorr(fit))$sdcor,
+cat(jsonlite::toJSON(list(seconds = seconds,
+                          sd = with(as.data.frame(VarCorr(fit)), sdcor[startsWith(grp, "observer")]),
                           observer = rownames(effects), effect = rowSums(effects)),
                      auto_unbox = TRUE, digits = 8))

@@ -3,27 +3,27 @@
 import numpy as np
 import pandas as pd
 
-# Metres. A list covers about the first; districts catch a richness that many places share.
-_PLACE_SIDE, _DISTRICT_SIDE = 1_000, 10_000
-_FEWEST_DISTRICTS = 5
+# The sides of squares in metres. A list covers about the smallest. The larger ones catch a
+# richness that many places share, which would pass for the skill of those who live there.
+SCALES = {"landscape": 25_000, "district": 5_000, "place": 1_000}
+_FEWEST_SQUARES = 5
 
 
 def place_codes(lists: pd.DataFrame) -> pd.DataFrame:
-    """Number each list's ``district`` and ``place`` from west to east, where the lists tell them.
+    """Number each list's square from west to east, at each of the ``SCALES`` that the lists tell.
 
     A place is the scheme's own site, or a square where the sites are seldom named or much coarser.
     The lists of unknown place are taken to be from one place of their observer's own.
     """
     levels = pd.DataFrame(index=lists.index)
     if "x" in lists:
-        districts = _squares(lists, _DISTRICT_SIDE)
-        if districts.nunique() >= _FEWEST_DISTRICTS:
-            levels["district"] = districts
-        levels["place"] = _squares(lists, _PLACE_SIDE)
+        squares = {name: _squares(lists, side) for name, side in SCALES.items()}
+        wide = {name: own for name, own in squares.items() if own.nunique() >= _FEWEST_SQUARES}
+        levels = levels.assign(**wide).assign(place=squares["place"])
     if "place" in lists:
         named = pd.factorize(lists["place"], sort=True)[0]
-        # Transect 1 of one district is not transect 1 of another.
-        within = pd.factorize(levels["district"], sort=True)[0] if "district" in levels else 0
+        # Transect 1 of one landscape is not transect 1 of another.
+        within = pd.factorize(levels["landscape"], sort=True)[0] if "landscape" in levels else 0
         sites = pd.Series(within * len(lists) + named, lists.index).where(named >= 0)
         is_telling = sites.notna().mean() > 0.5 and "x" in lists
         if "x" not in lists or (is_telling and 2 * sites.nunique() >= levels["place"].nunique()):

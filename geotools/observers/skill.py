@@ -17,7 +17,7 @@ from geotools.models.repeated import Prepared
 from geotools.models.residuals import left_out
 from geotools.models.terms import Grouped, Linear
 from geotools.observers import skill_checks
-from geotools.observers.places import place_codes, shared_places
+from geotools.observers.places import SCALES, place_codes, shared_places
 from geotools.observers.rates import quartiles
 from geotools.observers.shared_options import SkillModel
 from geotools.observers.standard_search import (
@@ -31,6 +31,12 @@ from geotools.observers.standard_search import (
 _FAMILIES = {family.name: family for family in (Poisson(), QuasiPoisson(), NegativeBinomial())}
 # Log likelihood that may be left to gain: a fifth of any standard error.
 _TOLERANCE = 0.02
+# Where the search starts: observers differ far more in level than in slope.
+_USUAL_VARIANCES = {
+    **{"observer_variance": 0.07, "observer_hours_variance": 0.003},
+    **{f"{name}_variance": 0.005 for name in SCALES},
+    **dict.fromkeys(["start_smooth_variance", "day_smooth_variance"], 0.03),
+}
 _CURVE_MINUTES = np.r_[1, 2, 3, 5:30:5, 30:120:10, 120:360:20, 360:1441:60]
 _CAREER_NUMBERS = (1, 10, 100, 1000, 10_000)
 _Z90 = 1.644854
@@ -70,7 +76,7 @@ class SkillFit:
     @property
     def effects(self) -> list[str]:
         """The standard search is made at an average place."""
-        return self.fit.effects_but("district", "place")
+        return self.fit.effects_but(*SCALES)
 
     def indices(self) -> tuple[pd.Series, float]:
         """Return the observers' likeliest indices, and that of someone unknown, with no errors."""
@@ -85,7 +91,7 @@ class SkillFit:
 
     def typical(self, **varied: object) -> np.ndarray:
         """Return a typical observer's species, in searches that differ from the standard one."""
-        shared = self.fit.effects_but("district", "place", "observer")
+        shared = self.fit.effects_but(*SCALES, "observer")
         return np.exp(self.fit.predict_mode(self.search.frame(**varied), shared))
 
 
@@ -134,7 +140,8 @@ def fit_skill(lists: pd.DataFrame, method: Method, like: SkillFit | None = None)
     terms += [Grouped(name) for name in places if places[name].nunique() > 1]
     search = standard_search(lists, method.day)
     prepared = Prepared(lists, _FAMILIES[method.family], terms, method.priors)
-    fit = prepared.fit(lists["species_count"], like and like.fit, bool(like), _TOLERANCE)
+    start = like.fit if like else _USUAL_VARIANCES
+    fit = prepared.fit(lists["species_count"], start, hold=bool(like), tolerance=_TOLERANCE)
     return SkillFit(fit, lists, names, search)
 
 

@@ -17,7 +17,10 @@ def read_for_fitting(options: Fitting) -> tuple[SightingTable, Settings]:
     settings = Settings(options.method, options.radius, parse_day(options.since, "--since"))
     source = read_sightings(options)
     if not len(source.sightings):
-        raise InputError(f"{source.table.name} has no report with a usable position.")
+        raise InputError(
+            f"{source.table.name} has no report with a usable position. Write positions as plain "
+            "numbers, such as -122.5, or name their columns with --x-field and --y-field."
+        )
     if not source.sightings.fitted(settings).any():
         raise InputError(
             f"{source.table.name} has no report detected on or after {options.since}. "

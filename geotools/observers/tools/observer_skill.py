@@ -35,7 +35,12 @@ _FAMILIES = {
     "quasi-poisson": "quasi-Poisson",
     "negative-binomial": "negative binomial",
 }
-_GROUPS = {"observer": "observer", "place": "place", "district": "10 km square"}
+_GROUPS = {
+    "observer": "observer",
+    "place": "place",
+    "district": "5 km square",
+    "landscape": "25 km square",
+}
 _QUARTILE_COLOURS = {1: CATEGORIES[1], 2: MUTED, 3: MUTED, 4: CATEGORIES[0]}
 _BANDS = {"Lowest quartile": [1], "Middle quartiles": [2, 3], "Highest quartile": [4]}
 _LISTED = 20
