@@ -1,1 +1,1 @@
-from tests.publish.conftest import cells  # noqa: F401
+from tests.publish.conftest import awkward, cells  # noqa: F401
