@@ -35,6 +35,7 @@ plugin:
 
 docs: .venv/installed
 	$(BIN)/python scripts/write_reference.py
+	$(BIN)/python scripts/write_stubs.py
 	$(BIN)/python -m benchmarks.table
 
 bench: .venv/installed-dev

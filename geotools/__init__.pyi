@@ -20,7 +20,7 @@ from geotools.core.errors import FitError, InputError
 from geotools.core.version import __version__
 from geotools.publish.result import Result
 
-__all__ = ['FitError', 'InputError', 'Result', '__version__', 'accumulation_curves', 'aggregate', 'atlas', 'compare_maps', 'credibility', 'credibility_backtest', 'credibility_update', 'detection_rates', 'distance', 'fuse_surveys', 'hive_clusters', 'import_ebird', 'import_records', 'landcover', 'lgcp', 'make_grid', 'models', 'observer_skill', 'polygon_cover', 'richness_map', 'skill_sdm', 'species_maps', 'species_trends', 'survey_priority', 'video_advise', 'video_calibrate', 'video_maxn', 'video_simulate', 'web_map']
+__all__ = ['FitError', 'InputError', 'Result', '__version__', 'accumulation_curves', 'aggregate', 'atlas', 'compare_maps', 'credibility', 'credibility_backtest', 'credibility_update', 'detection_rates', 'distance', 'fuse_surveys', 'hive_clusters', 'import_ebird', 'import_records', 'landcover', 'lgcp', 'make_grid', 'models', 'observer_skill', 'polygon_cover', 'predict', 'richness_map', 'skill_sdm', 'species_maps', 'species_trends', 'survey_priority', 'video_advise', 'video_calibrate', 'video_maxn', 'video_simulate', 'web_map']
 
 File: TypeAlias = str | PathLike[str]
 # A file, an earlier result, or the frame, raster, list or model itself.
@@ -604,18 +604,21 @@ def lgcp(
     exposure: str | None = None,
     threshold: float | None = None,
     field: Literal['matern', 'exponential', 'none'] | None = 'matern',
+    priors: Literal['weak', 'none'] | None = 'weak',
     solver: Literal['auto', 'exact', 'sparse'] | None = 'auto',
     method: Literal['laplace', 'mcml'] | None = 'laplace',
     seed: int | None = 1,
     folds: int | None = None,
     jobs: int | None = 1,
     scheduler: Text | None = None,
+    area_where: Text | None = None,
     x_field: Text | None = None,
     y_field: Text | None = None,
     crs: str | int | CRS | None = None,
     prefix: Text | None = '',
     overwrite: bool = False,
     output: File | None = None,
+    model: File | None = None,
     summary: File | None = None,
     report: File | None = None,
 ) -> Result:
@@ -652,21 +655,28 @@ def lgcp(
     field
         Field. The correlation function of the spatial field. The Matérn has κ = 1. One of:
         matern, exponential, none. Default: matern.
+    priors
+        Priors. 'weak' keeps small or unruly data from giving wild estimates. 'none' fits the
+        paper's own model by plain maximum likelihood, as glmmTMB does: one kind of visit, and
+        the sampling field as it is. One of: weak, none. Default: weak.
     solver
         Solver. The exact route suits up to a few thousand places, the sparse one any number.
-        'auto' is exact up to 600. One of: auto, exact, sparse. Default: auto.
+        'auto' is exact up to 250. One of: auto, exact, sparse. Default: auto.
     method
         Method. 'mcml' refines the Laplace fit by Monte Carlo maximum likelihood. It is slower,
         and matters for the variances of sparse counts. One of: laplace, mcml. Default: laplace.
     seed
         Random seed. The same seed gives the same result. Default: 1.
     folds
-        Cross-validation folds. Test the model on held-out spatial blocks against one with no
-        field. Five is usual.
+        Cross-validation folds. Hide the data in this many sets of blocks, one set at a time,
+        and compare the map there with a flat one. Five is usual.
     jobs
         Processes. How many processes share the work. Default: 1.
     scheduler
         Dask scheduler. The address of a Dask scheduler whose workers share the work.
+    area_where
+        Polygons of the area. Take only the polygons of the area that meet an SQL condition such
+        as name = 'Limburg'.
     x_field
         X column. The column of longitudes or eastings, if it has an unusual name.
     y_field
@@ -680,6 +690,8 @@ def lgcp(
         Overwrite. Replace outputs that exist, once the new ones are whole.
     output
         Sampling intensity. The cells with the modelled intensity.
+    model
+        Fitted model. For predict. It holds each fitted row's place and count, and no name.
     summary
         Summary. The figures, checks and parameters of the run, as JSON.
     report
@@ -690,7 +702,7 @@ def lgcp(
     Result
         With .table, .summary, .checks, .plot() and .explore(). The table's own columns are
         count, intensity, intensity_cv, intensity_lower, intensity_upper, exceedance, field,
-        field_sd.
+        field_sd, field_loo.
     """
 
 def richness_map(
@@ -710,6 +722,7 @@ def richness_map(
     trials: int | None = None,
     field: Literal['matern', 'exponential', 'none'] | None = 'exponential',
     no_nugget: bool = False,
+    priors: Literal['weak', 'none'] | None = 'weak',
     solver: Literal['auto', 'exact', 'sparse'] | None = 'auto',
     method: Literal['laplace', 'mcml'] | None = 'laplace',
     seed: int | None = 1,
@@ -718,19 +731,23 @@ def richness_map(
     crs: str | int | CRS | None = None,
     date_format: Text | None = None,
     prefix: Text | None = '',
+    no_observer: bool = False,
+    no_season: bool = False,
     folds: int | None = None,
     jobs: int | None = 1,
     scheduler: Text | None = None,
     overwrite: bool = False,
     output: File | None = None,
+    model: File | None = None,
     summary: File | None = None,
     report: File | None = None,
 ) -> Result:
     """Map the species expected on a standard visit, and how sure that is.
 
-    A geostatistical model of each visit's count, with covariates, effort, a time trend, a
-    spatial field and a nugget. Records that cannot show an empty visit get a zero-truncated
-    family. The map gives species per visit, not the total in a cell.
+    A geostatistical model of each visit's count, with covariates, effort, a time trend and a
+    spatial field. It allows for casual records among full lists, and for the observer and the
+    season if the visits have the columns observer and date. The map gives species per visit,
+    not the total in a cell.
 
     Parameters
     ----------
@@ -757,15 +774,16 @@ def richness_map(
     exposure
         Exposure. A column, such as seconds, to which the count is proportional.
     observer_field
-        Observer column. Gives each observer a random effect. The map is for the median
-        observer.
+        Observer column. Gives each observer an effect. The map is the mean over them, each
+        counting once. The default is a column named observer.
     knots
         Knots. Years at which a cubic spline of time bends. Without them the trend is straight.
     family
-        Family. The distribution of the counts. 'auto' is Poisson, and zero-truncated if no
-        count is 0. Where that fails, as on casual records or barren plots, it takes two parts
-        or a negative binomial. One of: auto, poisson, truncated-poisson, negative-binomial,
-        truncated-negative-binomial, shifted-negative-binomial, binomial. Default: auto.
+        Family. The distribution of the counts. 'auto' mixes full lists, which are Poisson and
+        zero-truncated if no count is 0, with as many casual or barren visits as the data show.
+        Any other choice has full lists alone. One of: auto, poisson, truncated-poisson,
+        negative-binomial, truncated-negative-binomial, shifted-negative-binomial, binomial.
+        Default: auto.
     trials
         Species pool. For the binomial family: how many species a visit could find.
     field
@@ -773,9 +791,13 @@ def richness_map(
         matern, exponential, none. Default: exponential.
     no_nugget
         No nugget. Leave out the random effect that each visit has of its own.
+    priors
+        Priors. 'weak' keeps small or unruly data from giving wild estimates. 'none' fits the
+        paper's own model by plain maximum likelihood, as glmmTMB does: one kind of visit, and
+        the sampling field as it is. One of: weak, none. Default: weak.
     solver
         Solver. The exact route suits up to a few thousand places, the sparse one any number.
-        'auto' is exact up to 600. One of: auto, exact, sparse. Default: auto.
+        'auto' is exact up to 250. One of: auto, exact, sparse. Default: auto.
     method
         Method. 'mcml' refines the Laplace fit by Monte Carlo maximum likelihood. It is slower,
         and matters for the variances of sparse counts. One of: laplace, mcml. Default: laplace.
@@ -793,9 +815,13 @@ def richness_map(
         %d/%m/%Y.
     prefix
         Prefix. Text put before the name of each new column, to keep it apart from the input's.
+    no_observer
+        No observer effect. Treat all observers as alike, though they are named.
+    no_season
+        No season effect. Treat all months as alike, though visits have dates.
     folds
-        Cross-validation folds. Test the model on held-out spatial blocks against one with no
-        field. Five is usual.
+        Cross-validation folds. Hide the data in this many sets of blocks, one set at a time,
+        and compare the map there with a flat one. Five is usual.
     jobs
         Processes. How many processes share the work. Default: 1.
     scheduler
@@ -804,6 +830,8 @@ def richness_map(
         Overwrite. Replace outputs that exist, once the new ones are whole.
     output
         Richness map. The cells with the predictions.
+    model
+        Fitted model. For predict. It holds each fitted row's place and count, and no name.
     summary
         Summary. The figures, checks and parameters of the run, as JSON.
     report
@@ -835,7 +863,8 @@ def compare_maps(
     """Map the relative difference between two richness maps.
 
     Cells are compared only where both maps are informed by a nearby visit, and like with like:
-    a map of visits that record a species is never set against one of all visits.
+    a map of visits that record a species is never set against one of all visits. Each
+    difference has an interval, which takes the two maps to come from different visits.
 
     Parameters
     ----------
@@ -872,7 +901,7 @@ def compare_maps(
     -------
     Result
         With .table, .summary, .checks, .plot() and .explore(). The table's own columns are
-        first, second, rd, informed.
+        first, second, rd, rd_lower, rd_upper, differs, informed.
     """
 
 def fuse_surveys(
@@ -891,6 +920,7 @@ def fuse_surveys(
     trials: int | None = None,
     field: Literal['matern', 'exponential', 'none'] | None = 'exponential',
     no_nugget: bool = False,
+    priors: Literal['weak', 'none'] | None = 'weak',
     solver: Literal['auto', 'exact', 'sparse'] | None = 'auto',
     method: Literal['laplace', 'mcml'] | None = 'laplace',
     seed: int | None = 1,
@@ -901,6 +931,7 @@ def fuse_surveys(
     prefix: Text | None = '',
     overwrite: bool = False,
     output: File | None = None,
+    model: File | None = None,
     summary: File | None = None,
     report: File | None = None,
 ) -> Result:
@@ -935,10 +966,11 @@ def fuse_surveys(
     knots
         Knots. Years at which a cubic spline of time bends. Without them the trend is straight.
     family
-        Family. The distribution of the counts. 'auto' is Poisson, and zero-truncated if no
-        count is 0. Where that fails, as on casual records or barren plots, it takes two parts
-        or a negative binomial. One of: auto, poisson, truncated-poisson, negative-binomial,
-        truncated-negative-binomial, shifted-negative-binomial, binomial. Default: auto.
+        Family. The distribution of the counts. 'auto' mixes full lists, which are Poisson and
+        zero-truncated if no count is 0, with as many casual or barren visits as the data show.
+        Any other choice has full lists alone. One of: auto, poisson, truncated-poisson,
+        negative-binomial, truncated-negative-binomial, shifted-negative-binomial, binomial.
+        Default: auto.
     trials
         Species pool. For the binomial family: how many species a visit could find.
     field
@@ -946,9 +978,13 @@ def fuse_surveys(
         matern, exponential, none. Default: exponential.
     no_nugget
         No nugget. Leave out the random effect that each visit has of its own.
+    priors
+        Priors. 'weak' keeps small or unruly data from giving wild estimates. 'none' fits the
+        paper's own model by plain maximum likelihood, as glmmTMB does: one kind of visit, and
+        the sampling field as it is. One of: weak, none. Default: weak.
     solver
         Solver. The exact route suits up to a few thousand places, the sparse one any number.
-        'auto' is exact up to 600. One of: auto, exact, sparse. Default: auto.
+        'auto' is exact up to 250. One of: auto, exact, sparse. Default: auto.
     method
         Method. 'mcml' refines the Laplace fit by Monte Carlo maximum likelihood. It is slower,
         and matters for the variances of sparse counts. One of: laplace, mcml. Default: laplace.
@@ -970,6 +1006,8 @@ def fuse_surveys(
         Overwrite. Replace outputs that exist, once the new ones are whole.
     output
         Fused map. The cells with the predictions.
+    model
+        Fitted model. For predict. It holds each fitted row's place and count, and no name.
     summary
         Summary. The figures, checks and parameters of the run, as JSON.
     report
@@ -979,7 +1017,8 @@ def fuse_surveys(
     -------
     Result
         With .table, .summary, .checks, .plot() and .explore(). The table's own columns are
-        richness, cv, lower, upper, informed, richness_even, rate, richness_recorded, bias.
+        richness, cv, lower, upper, informed, richness_even, rate, richness_recorded, hot_spot,
+        bias.
     """
 
 def survey_priority(
@@ -1000,6 +1039,7 @@ def survey_priority(
     trials: int | None = None,
     field: Literal['matern', 'exponential', 'none'] | None = 'exponential',
     no_nugget: bool = False,
+    priors: Literal['weak', 'none'] | None = 'weak',
     solver: Literal['auto', 'exact', 'sparse'] | None = 'auto',
     method: Literal['laplace', 'mcml'] | None = 'laplace',
     seed: int | None = 1,
@@ -1008,6 +1048,8 @@ def survey_priority(
     crs: str | int | CRS | None = None,
     date_format: Text | None = None,
     prefix: Text | None = '',
+    no_observer: bool = False,
+    no_season: bool = False,
     folds: int | None = None,
     jobs: int | None = 1,
     scheduler: Text | None = None,
@@ -1048,15 +1090,16 @@ def survey_priority(
     exposure
         Exposure. A column, such as seconds, to which the count is proportional.
     observer_field
-        Observer column. Gives each observer a random effect. The map is for the median
-        observer.
+        Observer column. Gives each observer an effect. The map is the mean over them, each
+        counting once. The default is a column named observer.
     knots
         Knots. Years at which a cubic spline of time bends. Without them the trend is straight.
     family
-        Family. The distribution of the counts. 'auto' is Poisson, and zero-truncated if no
-        count is 0. Where that fails, as on casual records or barren plots, it takes two parts
-        or a negative binomial. One of: auto, poisson, truncated-poisson, negative-binomial,
-        truncated-negative-binomial, shifted-negative-binomial, binomial. Default: auto.
+        Family. The distribution of the counts. 'auto' mixes full lists, which are Poisson and
+        zero-truncated if no count is 0, with as many casual or barren visits as the data show.
+        Any other choice has full lists alone. One of: auto, poisson, truncated-poisson,
+        negative-binomial, truncated-negative-binomial, shifted-negative-binomial, binomial.
+        Default: auto.
     trials
         Species pool. For the binomial family: how many species a visit could find.
     field
@@ -1064,9 +1107,13 @@ def survey_priority(
         matern, exponential, none. Default: exponential.
     no_nugget
         No nugget. Leave out the random effect that each visit has of its own.
+    priors
+        Priors. 'weak' keeps small or unruly data from giving wild estimates. 'none' fits the
+        paper's own model by plain maximum likelihood, as glmmTMB does: one kind of visit, and
+        the sampling field as it is. One of: weak, none. Default: weak.
     solver
         Solver. The exact route suits up to a few thousand places, the sparse one any number.
-        'auto' is exact up to 600. One of: auto, exact, sparse. Default: auto.
+        'auto' is exact up to 250. One of: auto, exact, sparse. Default: auto.
     method
         Method. 'mcml' refines the Laplace fit by Monte Carlo maximum likelihood. It is slower,
         and matters for the variances of sparse counts. One of: laplace, mcml. Default: laplace.
@@ -1084,9 +1131,13 @@ def survey_priority(
         %d/%m/%Y.
     prefix
         Prefix. Text put before the name of each new column, to keep it apart from the input's.
+    no_observer
+        No observer effect. Treat all observers as alike, though they are named.
+    no_season
+        No season effect. Treat all months as alike, though visits have dates.
     folds
-        Cross-validation folds. Test the model on held-out spatial blocks against one with no
-        field. Five is usual.
+        Cross-validation folds. Hide the data in this many sets of blocks, one set at a time,
+        and compare the map there with a flat one. Five is usual.
     jobs
         Processes. How many processes share the work. Default: 1.
     scheduler
@@ -1107,6 +1158,61 @@ def survey_priority(
         rank, gain.
     """
 
+def predict(
+    model: Input,
+    cells: Input,
+    *,
+    at: Text | Iterable[Text] | Mapping[str, object] | None = (),
+    x_field: Text | None = None,
+    y_field: Text | None = None,
+    crs: str | int | CRS | None = None,
+    prefix: Text | None = '',
+    overwrite: bool = False,
+    output: File | None = None,
+    summary: File | None = None,
+    report: File | None = None,
+) -> Result:
+    """Map a fitted model for a new year, area or land use, without fitting it again.
+
+    The columns are those of the tool that made the model. For a scenario, change the cells'
+    covariates. Far from the data, a map follows the covariates alone, and is marked as a guess.
+
+    Parameters
+    ----------
+    model
+        Fitted model. A file that `model` of lgcp, richness-map or fuse-surveys wrote.
+    cells
+        Cells. Where to predict, with the model's covariates and any sampling field.
+    at
+        Values to hold. Values for every cell, such as year=2030. The default is the first map's
+        standard visit.
+    x_field
+        X column. The column of longitudes or eastings, if it has an unusual name.
+    y_field
+        Y column. The column of latitudes or northings, if it has an unusual name.
+    crs
+        CRS of inputs that have none. For example EPSG:31370, or 'local' for plain metres.
+        Longitude and latitude need none.
+    prefix
+        Prefix. Text put before the name of each new column, to keep it apart from the input's.
+    overwrite
+        Overwrite. Replace outputs that exist, once the new ones are whole.
+    output
+        Prediction. The cells with the predictions.
+    summary
+        Summary. The figures, checks and parameters of the run, as JSON.
+    report
+        Report. A self-contained HTML report of the run.
+
+    Returns
+    -------
+    Result
+        With .table, .summary, .checks, .plot() and .explore(). The table's own columns are
+        richness, cv, lower, upper, informed, richness_even, rate, richness_recorded, hot_spot,
+        bias, intensity, intensity_cv, intensity_lower, intensity_upper, exceedance, field,
+        field_sd, field_loo, mean, sd.
+    """
+
 def atlas(
     area: Input,
     records: Input,
@@ -1115,10 +1221,14 @@ def atlas(
     landcover: Input | None = None,
     polygons: Input | None = None,
     home: Input | None = None,
+    title: Text | None = None,
     species_list: Input | None = None,
     first_year: int | None = None,
     last_year: int | None = None,
     grid_layer: Input | None = None,
+    no_sampling: bool = False,
+    no_total: bool = False,
+    folds: int | None = None,
     covariates: Text | Iterable[Text] | Mapping[str, object] | None = (),
     legend: Text | None = None,
     band: Text | None = None,
@@ -1145,10 +1255,12 @@ def atlas(
     y_field: Text | None = None,
     crs: str | int | CRS | None = None,
     date_format: Text | None = None,
+    priors: Literal['weak', 'none'] | None = 'weak',
     solver: Literal['auto', 'exact', 'sparse'] | None = 'auto',
     method: Literal['laplace', 'mcml'] | None = 'laplace',
     seed: int | None = 1,
-    folds: int | None = None,
+    no_observer: bool = False,
+    no_season: bool = False,
     jobs: int | None = 1,
     scheduler: Text | None = None,
     overwrite: bool = False,
@@ -1160,8 +1272,8 @@ def atlas(
     """Go from records to maps of effort, richness and uncertainty.
 
     Counts visits on a grid, measures covariates, models where people went and then the species
-    per visit, and picks where to go next. It tells what it chose, and says first if the records
-    cannot separate effort from richness.
+    per visit, and picks where to go next. It tests the map on cells that were hidden from it,
+    and says first if it is no better there than a flat one.
 
     Parameters
     ----------
@@ -1182,6 +1294,8 @@ def atlas(
         Polygons. Areas, such as reserves, whose share is a covariate.
     home
         Home. Where the observers set out from. Its distance may explain effort.
+    title
+        Title. The heading of the map and the report.
     species_list
         Species list. Keep only the species in this table.
     first_year
@@ -1190,6 +1304,13 @@ def atlas(
         Last year. Keep only records up to and including this year.
     grid_layer
         Grid layer. Your own polygons, for the grid 'layer'.
+    no_sampling
+        No sampling term. Do not let richness follow where people like to go.
+    no_total
+        No total. Save time by not estimating the species that live in each cell.
+    folds
+        Cross-validation folds. Test the map on this many sets of hidden blocks, in place of
+        single cells hidden in thirds. 0 leaves the test out.
     covariates
         Covariates. Such as lc_2,polygon_share. The default is the polygon share, and each
         land-cover class with a mean share of 5% or more but the commonest.
@@ -1262,17 +1383,22 @@ def atlas(
     date_format
         Date format. Needed only where the dates cannot tell day from month, for example
         %d/%m/%Y.
+    priors
+        Priors. 'weak' keeps small or unruly data from giving wild estimates. 'none' fits the
+        paper's own model by plain maximum likelihood, as glmmTMB does: one kind of visit, and
+        the sampling field as it is. One of: weak, none. Default: weak.
     solver
         Solver. The exact route suits up to a few thousand places, the sparse one any number.
-        'auto' is exact up to 600. One of: auto, exact, sparse. Default: auto.
+        'auto' is exact up to 250. One of: auto, exact, sparse. Default: auto.
     method
         Method. 'mcml' refines the Laplace fit by Monte Carlo maximum likelihood. It is slower,
         and matters for the variances of sparse counts. One of: laplace, mcml. Default: laplace.
     seed
         Random seed. The same seed gives the same result. Default: 1.
-    folds
-        Cross-validation folds. Test the model on held-out spatial blocks against one with no
-        field. Five is usual.
+    no_observer
+        No observer effect. Treat all observers as alike, though they are named.
+    no_season
+        No season effect. Treat all months as alike, though visits have dates.
     jobs
         Processes. How many processes share the work. Default: 1.
     scheduler
@@ -1295,8 +1421,9 @@ def atlas(
         cell, inside, exposure_km2, records, visits, observers, species, mean_richness,
         species_gini_simpson, shannon, chao2, coverage, enough_visits, date_span_days, lc_*,
         gini_simpson, valid_share, polygon_share, home_km, intensity, intensity_cv,
-        intensity_lower, intensity_upper, exceedance, field, field_sd, richness, cv, lower,
-        upper, informed, richness_even, rate, richness_recorded, hot_spot, rank, gain.
+        intensity_lower, intensity_upper, exceedance, field, field_sd, field_loo, richness, cv,
+        lower, upper, informed, richness_even, rate, richness_recorded, hot_spot, rank, gain,
+        total_richness, total_lower, total_upper.
     """
 
 def species_trends(

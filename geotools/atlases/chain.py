@@ -1,24 +1,52 @@
-"""The atlas's two models, and the choices that it makes for the user."""
+"""The atlas's two models, the choices that it makes for the user, and the test of them all."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from geotools.core.errors import in_prose, listing
+from geotools.core.errors import InputError, in_prose, listing
 from geotools.core.rows import Rows
-from geotools.richness.finished_map import RichnessMap
-from geotools.richness.fitting import Settings, UnboundedError, X, Y
+from geotools.models.hyper import Array
+from geotools.models.validation import Validation, cross_validate
+from geotools.richness.finished_map import RichnessMap, expected_at, map_richness
+from geotools.richness.fitting import Settings, X, Y
+from geotools.richness.held_out import observed_by_site
 from geotools.richness.intensity import IntensityMap, map_intensity
+from geotools.richness.intensity_columns import FROM_OTHERS
 from geotools.richness.priority import choose_sites
-from geotools.richness.visit_model import Counting, map_richness
-from geotools.richness.visits import RESPONSE, Roles
+from geotools.richness.visit_model import Counting
+from geotools.richness.visits import (
+    INSIDE,
+    RESPONSE,
+    Roles,
+    pools_visits,
+    usable_visits,
+    with_groups,
+)
 
-POLYGON_SHARE, HOME = "polygon_share", "home_km"
+POLYGON_SHARE, HOME, SAMPLING = "polygon_share", "home_km", "field"
 _LEAST_MEAN_SHARE = 0.05
 # A term is worth the visits that lack it only if nearly all have it.
 _MOSTLY_KNOWN = 0.8
+# Cells are hidden a third at a time, until this many give a sure verdict.
+_THIRDS, _ENOUGH_HIDDEN = 3, 300
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user asked for."""
+
+    covariates: Sequence[str]
+    settings: Settings
+    at: Sequence[str] = ()
+    sampling: bool = True
+    observers: bool = True
+    season: bool = True
+    folds: int | None = None
+    sites: int = 0
 
 
 @dataclass(frozen=True)
@@ -45,84 +73,133 @@ def usual_covariates(cells: pd.DataFrame, classes: Sequence[str]) -> list[str]:
 
 
 def make_atlas(
-    cells: pd.DataFrame,
-    visits: pd.DataFrame,
-    covariates: Sequence[str],
-    chosen_by_user: bool,
-    at: Sequence[str],
-    settings: Settings,
-    sites: int,
+    cells: pd.DataFrame, visits: pd.DataFrame, dates: pd.DataFrame | None, choices: Choices
 ) -> Atlas:
-    """Fit both models to the outputs of ``aggregate``; the cells also hold ``X`` and ``Y``."""
-    covariates = [name for name in covariates if name != HOME]
-    notes = []
-    while True:
-        try:
-            sampling, richness = _models(cells, visits, covariates, at, settings)
-            break
-        except UnboundedError as error:
-            if chosen_by_user or set(error.covariates).isdisjoint(covariates):
-                raise
-            notes.append(
-                f"Left out {listing(error.covariates)}: too few visits fall where it varies."
-            )
-            covariates = [name for name in covariates if name not in error.covariates]
+    """Fit both models to the outputs of ``aggregate``; the cells also hold ``X`` and ``Y``.
+
+    ``dates`` has the ``start`` and ``end`` of each visit's date.
+    """
+    if choices.folds == 1:
+        raise InputError("--folds must be 2 or more, or 0 for no test.")
+    chain = _Chain.of(cells, visits, dates, choices)
+    sampling = chain.sampling(cells["visits"].to_numpy(float))
+    frame, places = chain.with_sampling(sampling)
+    richness = map_richness(
+        frame, Rows(len(frame)), places, chain.roles, Counting(), chain.settings
+    )
+    if choices.folds != 0:
+        richness = richness.validated(chain.tested(choices.folds))
     columns = sampling.columns.join(richness.columns)
-    if sites:
-        priority = choose_sites(richness, sites, np.random.default_rng(settings.seed))
-        columns = columns.join(priority).astype({"rank": "Int64"})
-    notes = [*_choices(covariates, HOME in cells, richness), *notes]
-    notes += [f"Sampling model: {note}" for note in sampling.model.all_notes]
+    if choices.sites:
+        rng = np.random.default_rng(choices.settings.seed)
+        columns = columns.join(choose_sites(richness, choices.sites, rng)).astype({"rank": "Int64"})
+    covariates = list(chain.roles.covariates)
+    notes = _chosen(covariates, HOME in cells, richness)
+    notes += [f"Sampling model: {note}" for note in sampling.model.notes]
     notes += [f"Richness model: {note}" for note in richness.notes]
     return Atlas(sampling, richness, covariates, columns, notes)
 
 
-def _models(
-    cells: pd.DataFrame,
-    visits: pd.DataFrame,
-    covariates: list[str],
-    at: Sequence[str],
-    settings: Settings,
-) -> tuple[IntensityMap, RichnessMap]:
-    sampling = map_intensity(
-        cells,
-        Rows(len(cells)),
-        cells["visits"].to_numpy(float),
-        cells["exposure_km2"].to_numpy(float),
-        [*covariates, HOME] if HOME in cells else covariates,
-        settings,
-    )
-    places = cells[[X, Y, *covariates]].assign(field=sampling.columns["field"])
-    frame = places.set_index(cells["cell"]).loc[visits["cell"]].reset_index(drop=True)
-    frame[RESPONSE] = visits["richness"].to_numpy(float)
-    for name in ("collectors", "minutes", "year"):
-        frame[name] = visits[name].to_numpy(float, na_value=np.nan)
-    effort = tuple(name for name in ("collectors", "minutes") if _usable(frame[name]))
-    time = "year" if _usable(frame["year"]) else None
-    roles = Roles(tuple(covariates), "field", effort, time=time).at_visit(at)
-    richness = map_richness(
-        frame, Rows(len(frame)), places, roles, Counting(), replace(settings, field="exponential")
-    )
-    return sampling, richness
+@dataclass(frozen=True)
+class _Chain:
+    """The steps from counted cells to a map, which can be taken again with some cells hidden."""
+
+    cells: pd.DataFrame
+    # Each visit's cell, by position, and its own columns.
+    cell: np.ndarray
+    visits: pd.DataFrame
+    roles: Roles
+    settings: Settings
+
+    @classmethod
+    def of(
+        cls, cells: pd.DataFrame, visits: pd.DataFrame, dates: pd.DataFrame | None, choices: Choices
+    ) -> "_Chain":
+        covariates = tuple(name for name in choices.covariates if name != HOME)
+        cell = pd.Index(cells["cell"]).get_indexer(visits["cell"])
+        frame = cells[[X, Y, *covariates]].iloc[cell].reset_index(drop=True)
+        frame[RESPONSE] = visits["richness"].to_numpy(float)
+        for name in ("collectors", "minutes", "year"):
+            frame[name] = visits[name].to_numpy(float, na_value=np.nan)
+        observers = visits.get("observer") if choices.observers else None
+        roles = Roles(covariates, SAMPLING if choices.sampling else None)
+        frame, roles = with_groups(frame, roles, observers, dates, choices.season)
+        single = frame[~pools_visits(frame)]
+        effort = tuple(name for name in ("collectors", "minutes") if _usable(single[name]))
+        roles = replace(roles, effort=effort, time="year" if _usable(single["year"]) else None)
+        settings = replace(choices.settings, field="exponential")
+        return cls(cells, cell, frame, roles.at_visit(choices.at), settings)
+
+    def sampling(self, counts: Array) -> IntensityMap:
+        cells, covariates = self.cells, list(self.roles.covariates)
+        return map_intensity(
+            cells,
+            Rows(len(cells)),
+            counts,
+            cells["exposure_km2"].to_numpy(float),
+            [*covariates, HOME] if HOME in cells else covariates,
+            replace(self.settings, field="matern"),
+        )
+
+    def with_sampling(self, sampling: IntensityMap | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Return the visits and the places, with any sampling field."""
+        places = self.cells[[X, Y, *self.roles.covariates]].assign(**{INSIDE: self.cells["inside"]})
+        if sampling is None:
+            return self.visits, places
+        field = sampling.columns[SAMPLING + FROM_OTHERS * self.settings.has_priors].to_numpy()
+        return self.visits.assign(**{SAMPLING: field[self.cell]}), places.assign(
+            **{SAMPLING: field}
+        )
+
+    def tested(self, folds: int | None) -> Validation | None:
+        """Hide visited cells from both models, and compare their map with what was found there."""
+        known = usable_visits(self.visits, replace(self.roles, sampling=None), Rows(len(self.cell)))
+        site, observed = observed_by_site(known, self.roles)
+        points = known.groupby(site)[[X, Y]].first()
+        visited = pd.MultiIndex.from_frame(self.cells[[X, Y]]).get_indexer_for(
+            pd.MultiIndex.from_frame(points)
+        )
+        return cross_validate(
+            partial(self._without, visited),
+            points.to_numpy(),
+            observed,
+            folds or _THIRDS,
+            self.settings.seed,
+            in_blocks=bool(folds),
+            enough=np.inf if folds else _ENOUGH_HIDDEN,
+        )
+
+    def _without(self, visited: np.ndarray, hidden: np.ndarray) -> Array:
+        gone = np.isin(np.arange(len(self.cells)), visited[hidden])
+        counts = self.cells["visits"].mask(gone, 0).to_numpy(float)
+        frame, places = self.with_sampling(self.sampling(counts) if self.roles.sampling else None)
+        kept = frame[~gone[self.cell] & ~pools_visits(frame)]
+        kept = usable_visits(kept, self.roles, Rows(len(kept)))
+        return expected_at(
+            places.iloc[visited], hidden, kept, self.roles, Counting(), self.settings
+        )
 
 
 def _usable(values: pd.Series) -> bool:
     return bool((values > 0).mean() >= _MOSTLY_KNOWN and values[values > 0].nunique() > 1)
 
 
-def _choices(covariates: list[str], has_home: bool, richness: RichnessMap) -> list[str]:
-    roles = richness.roles
-    added = [
-        "the sampling field",
-        *(f"log {name}" for name in roles.effort),
-        *(["a straight trend over the years"] if roles.time else []),
-    ]
+def _chosen(covariates: list[str], has_home: bool, richness: RichnessMap) -> list[str]:
+    roles = richness.model.roles
+    terms = {
+        "the sampling field": roles.sampling,
+        **{f"log {name}": True for name in roles.effort},
+        "a straight trend over the years": roles.time,
+        "the observer": roles.observers,
+        "the month": roles.season,
+    }
+    added = [words for words, used in terms.items() if used]
     notes = [
         f"Both models take the covariates {listing(covariates, 30)}."
         if covariates
         else "The models take no covariate.",
         *(["The sampling model adds the distance from home."] if has_home else []),
-        f"The richness model adds {in_prose(added)}.",
+        *([f"The richness model adds {in_prose(added)}."] if added else []),
     ]
     if richness.rows.dropped:
         notes.append(f"Visits left out of the richness model: {richness.rows.reasons()}.")

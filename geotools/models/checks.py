@@ -10,13 +10,16 @@ from geotools.core.checks import Check
 from geotools.core.errors import listing
 from geotools.models.fields.correlation import PRACTICAL_RANGE
 from geotools.models.fields.term import FieldEffect
-from geotools.models.fitted import Fit
+from geotools.models.fitted import Estimate, Fit
 from geotools.models.hyper import NIL_VARIANCE, Array
 from geotools.models.propagation import Propagation
 from geotools.models.residuals import Predictive
 
 # Large data make any flaw significant, so a warning also needs one of a size that matters.
 _SIGNIFICANT = 3.0
+# A positive parameter is settled if its upper limit is less than this times its lower one.
+_WIDEST_INTERVAL = 30
+_SMALL_VARIANCE = 0.1
 
 
 def convergence(fit: Fit) -> Check:
@@ -28,19 +31,29 @@ def convergence(fit: Fit) -> Check:
     return Check("convergence", "warn", message)
 
 
-def curvature(fit: Fit, hypers: Sequence[str]) -> Check:
-    """Judge whether the data settle the coefficients, and these other parameters."""
+def curvature(fit: Fit, hypers: Sequence[str] | None = None) -> Check:
+    """Judge whether the data settle the coefficients, and these other parameters or all."""
     if fit.unbounded:
         message = f"The data put no bound on {listing(fit.unbounded)}. Leave out or merge them."
         return Check("curvature", "fail", message)
-    loose = [name for name in fit.unsettled if name in hypers]
+    loose = [
+        name
+        for name, value in fit.hyperparameters.items()
+        if (hypers is None or name in hypers) and _is_loose(name, value)
+    ]
     if loose:
         message = (
-            f"The data do not settle {listing(loose)}, so these have no standard error. "
-            "A simpler model will do as well."
+            f"The data say little about {listing(loose)}: do not quote these. The fit holds, and "
+            "a simpler model would do as well."
         )
         return Check("curvature", "warn", message)
     return Check("curvature", "pass", "The data settle every estimated parameter.")
+
+
+def _is_loose(name: str, value: Estimate) -> bool:
+    """A variance is settled if it is known to be small, however wide its interval is."""
+    is_small = name.endswith(("variance", "nugget")) and value.upper < _SMALL_VARIANCE
+    return not (is_small or value.upper < _WIDEST_INTERVAL * value.lower)
 
 
 def variances(fit: Fit) -> Check:
@@ -49,13 +62,14 @@ def variances(fit: Fit) -> Check:
         for name, value in fit.hyperparameters.items()
         if name.endswith(("variance", "nugget")) and value.estimate < NIL_VARIANCE
     ]
-    if nil:
+    # Under priors such a term just fades, and does the fit no harm.
+    if nil and not fit.problem.priors.weak:
         message = (
-            f"The estimate of {listing(nil)} is zero: the data show no such variation. The map "
+            f"The estimate of {listing(nil)} is zero: the data show no such variation. The fit "
             "holds, and a model without that term would give the same."
         )
         return Check("variance_at_zero", "warn", message)
-    return Check("variance_at_zero", "pass", "No variance is estimated at zero.")
+    return Check("variance_at_zero", "pass", "No variance is stuck at zero.")
 
 
 def field_range(fit: Fit, field: FieldEffect) -> Check:

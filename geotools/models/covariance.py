@@ -10,7 +10,7 @@ from scipy.sparse.linalg import splu
 from geotools.models.fields.kriging import krige
 from geotools.models.fields.neighbours import NEIGHBOURS, coarse_to_fine, earlier_neighbours
 from geotools.models.fields.term import FieldEffect
-from geotools.models.fitted import Fit
+from geotools.models.fitted import Fit, Prediction
 from geotools.models.hyper import Array
 
 
@@ -35,6 +35,19 @@ class JointCovariance:
         for between in self._between:
             product[between.rows] += between.times(columns[between.rows])
         return product
+
+
+def contrast_variance(
+    fit: Fit, places: pd.DataFrame, effects: Sequence[str], predictor: Prediction, shares: Array
+) -> Array:
+    """Return the variance of each place's η less the mean η, in which places have these shares.
+
+    What the fields do between their nodes is taken not to move that mean.
+    """
+    weights = fit.rows(places, effects)[0]
+    with_mean = weights.times(fit.optimum.curvature.solve(weights.transposed_times(shares)))
+    with_mean += predictor.jacobian @ (fit.covariance @ (shares @ predictor.jacobian))
+    return np.maximum(predictor.variance - 2 * with_mean + shares @ with_mean, 1e-12)
 
 
 class _Between:

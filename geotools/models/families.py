@@ -88,6 +88,10 @@ class Poisson(Family):
         rate = np.exp(eta)
         return Derivatives(y * eta - rate, y - rate, rate, rate)
 
+    def log_density(self, y: Array, eta: Array, theta: Array) -> Array:
+        eta = eta.clip(*_ETA_RANGE)
+        return y * eta - np.exp(eta)
+
     def variance(self, eta: Array, theta: Array) -> Array:
         return self.mean(eta, theta)
 
@@ -241,7 +245,8 @@ class ZeroTruncated(_WithoutZeros):
 
 
 def _logistic(y: Array, trials: Array | int, logit: Array) -> Derivatives:
-    odds = np.exp(np.clip(logit, -200, 200))
+    logit = np.clip(logit, -200, 200)
+    odds = np.exp(logit)
     outcomes = 1 + odds
     chance = odds / outcomes
     expected = trials * chance

@@ -50,7 +50,7 @@ class Prediction:
     jacobian: Array
     covariance: Array
 
-    @property
+    @cached_property
     def variance(self) -> Array:
         return self.given_variance + np.vecdot(self.jacobian @ self.covariance, self.jacobian)
 

@@ -5,7 +5,7 @@ the likelihood's own. The coefficients are among them, as in TMB, because their 
 random effects is biased when counts are sparse.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -17,7 +17,7 @@ from geotools.models.curvature import Curvature
 from geotools.models.design import Design
 from geotools.models.effect_priors import Precision
 from geotools.models.families import Derivatives
-from geotools.models.hyper import Array, Hyper
+from geotools.models.hyper import Array
 from geotools.models.log_prior import LogPrior
 from geotools.models.priors import NO_PRIORS, Priors
 from geotools.models.sources import Sources
@@ -29,10 +29,7 @@ _STEPS_PER_FACTORISATION = 12
 
 
 class Problem:
-    """Data and a design, and where each parameter stands in the vector of parameters.
-
-    ``held`` gives the values of any hyperparameters that are not to be estimated.
-    """
+    """Data and a design, and where each parameter stands in the vector of parameters."""
 
     def __init__(
         self,
@@ -40,15 +37,11 @@ class Problem:
         y: Array,
         offset: Array,
         likelihood: Sources,
-        held: Mapping[str, float] | None = None,
         priors: Priors = NO_PRIORS,
     ) -> None:
         self.design, self.y, self.offset, self.likelihood = design, y, offset, likelihood
-        self.free, self.held = design.free.matrix.shape[1], dict(held or {})
+        self.free = design.free.matrix.shape[1]
         self.hypers = [h for effect in design.effects for h in effect.hypers] + [*likelihood.hypers]
-        for name, value in self.held.items():
-            place = self.index(name) - self.free
-            self.hypers[place] = Hyper(name, value, value, value)
         self.priors, self.log_prior = priors, LogPrior(priors, design.free, self.hypers)
         self.size = self.free + len(self.hypers)
         self.own = slice(self.size - len(likelihood.hypers), self.size)

@@ -2,23 +2,33 @@
 
     P(y) = π · short(y) + (1 − π) · full(y)
 
-``split_counts`` fits this to the counts' histogram, and so gives each count its chance r of being a
-full list. The likelihood then falls into two concave parts, each with a linear predictor of its
-own: the counts weighted by r, and r itself as the outcome of a logistic model. Whatever r is, the
-mean count is E[r] times the weighted mean plus E[1 − r] times the pile's. So a doubtful split can
-blunt a map but not bias it, and with no pile the model is that of the full lists alone.
+π and the short lists are fitted to the counts' histogram, which gives each count its chance r of
+being a full list. The likelihood then falls into two concave parts, each with a linear predictor of
+its own: the counts weighted by r, and r itself as the outcome of a logistic model. Whatever r is,
+the mean count is E[r] times the weighted mean plus E[1 − r] times the short lists'. So a doubtful
+split can blunt a map but not bias it, and with no pile the model is that of the full lists alone.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
-from geotools.models.families import Family
+from geotools.models.families import Binomial, Family
+from geotools.models.fitted import Fit
 from geotools.models.hyper import Array
+from geotools.models.model import fit_sources, with_weights
+from geotools.models.priors import Priors
+from geotools.models.residuals import Predictive, left_out
+from geotools.models.sources import Source
+from geotools.models.terms import Term
 
 # Each further species is at most this likely on a short list, whose mean is then at most 2.
-_MOST_TAIL = 0.5
+_MOST_TAIL, _LONGEST_SHORT = 0.5, 15
+# A wider lognormal would pass for a pile and a hump. Real lists stay under 1.2.
+_MOST_SPREAD = 1.6
 # The log prior falls by this times √n times π: about two standard errors of the score at π = 0.
 _SCEPTICISM = 0.5
 # The rate is integrated in steps of its log that resolve any count up to the largest.
@@ -29,17 +39,61 @@ _LEAST_WEIGHT = 1e-9
 
 @dataclass(frozen=True)
 class Split:
-    """Each row's chance of being a full list, and the mean of the short lists."""
+    """For each row: its chance of being a full list, and π · short(y) / (1 − π)."""
 
     full: Array
-    short_mean: float
-    # The share of the short lists that hold a species.
-    short_recorded: float
+    short: Array
 
-    @property
-    def share(self) -> float:
-        """The share of short lists."""
-        return float(1 - self.full.mean())
+    def given(self, predictive: Predictive) -> Array:
+        """Return the chances again, for what the other rows predict of each full list.
+
+        A short list is more likely to be a full one in a poor place.
+        """
+        family, rows = predictive.counts.source.family, self.full < 1 - _LEAST_WEIGHT
+        y, chance = predictive.y[rows], np.ones(len(self.full))
+        density = predictive.counts.average(
+            lambda eta, theta: np.exp(family.log_density(y, eta, theta) + family.constants(y)),
+            predictive.mean[rows],
+            predictive.variance[rows],
+        )
+        # Far above the pile, the quadrature may miss a count's narrow peak.
+        chance[rows] = np.where(y < _LONGEST_SHORT, density / (density + self.short[rows]), 1)
+        return chance.clip(_LEAST_WEIGHT, 1)
+
+
+def fit_full_lists(
+    frame: pd.DataFrame,
+    y: Array,
+    sources: Sequence[Source],
+    terms: Sequence[Term],
+    offset: Array,
+    priors: Priors,
+) -> Fit:
+    """Fit the full lists of each source. The rows' weights are their chances of being one."""
+    splits = [split_counts(y[source.rows], source.family) for source in sources]
+    weights = np.concatenate([split.full for split in splits])
+    first = fit_sources(
+        frame, y, sources, terms, offset, False, True, priors, weights, search="quick"
+    )
+    pairs = zip(splits, first.counts, strict=True)
+    weights = np.concatenate([split.given(left_out(first, counts)) for split, counts in pairs])
+    return with_weights(first, weights)
+
+
+def fit_chance_of_full(
+    frame: pd.DataFrame, full: Array, terms: Sequence[Term], priors: Priors
+) -> Fit:
+    """Fit the rows' chances of being a full list.
+
+    Observers or sites that always give the same answer would mislead Laplace's method.
+    """
+    outcomes = [Source(slice(None), Binomial())]
+    return fit_sources(frame, full, outcomes, terms, priors=priors, search="quick", propagate=True)
+
+
+def short_mean(lists: Predictive, values: Array) -> float:
+    """Return the mean over the short lists of a value for each row."""
+    return float(np.average(values, weights=1 - lists.weights + 1e-12))
 
 
 def split_counts(y: Array, family: Family) -> Split:
@@ -47,8 +101,8 @@ def split_counts(y: Array, family: Family) -> Split:
 
     >>> from geotools.models.families import Poisson
     >>> lists = np.random.default_rng(1).poisson(20, 300)
-    >>> round(split_counts(np.r_[lists, np.zeros(100)], Poisson()).share, 2)
-    0.25
+    >>> print(split_counts(np.r_[lists, np.zeros(100)], Poisson()).full.mean().round(2))
+    0.75
     """
     # SciPy's optimisers take as long to import as a small model takes to fit.
     from scipy.optimize import minimize
@@ -74,7 +128,7 @@ def split_counts(y: Array, family: Family) -> Split:
         return -(times @ np.log(np.add(*parts(guess))) + log_prior) / len(y)
 
     empty = (0.0, 0.0) if family.least else (0.0, 1.0)
-    bounds = [(0, 1 - 5 / (len(y) + 5)), empty, (0, _MOST_TAIL), (-8, 8), (0.1, 3.5)]
+    bounds = [(0, 1 - 5 / (len(y) + 5)), empty, (0, _MOST_TAIL), (-8, 8), (0.1, _MOST_SPREAD)]
     starts = [[0.0, empty[1] / 2, 0.1, np.log(values[which].mean() + 1e-3), 0.6]]
     if (y > 2).any():
         level = np.log(values[which][y > 2]).mean()
@@ -85,7 +139,7 @@ def split_counts(y: Array, family: Family) -> Split:
     ]
     # Averaged, so that the answer does not jump where two peaks are about as high.
     heights = special.softmax([-len(y) * peak.fun / 2 for peak in peaks])
-    chances = [full / (short + full) for short, full in (parts(peak.x) for peak in peaks)]
-    chance = (heights @ chances)[which].clip(_LEAST_WEIGHT, 1)
-    pile = 1 - chance + 1e-12
-    return Split(chance, float(np.average(y, weights=pile)), float(np.average(y > 0, weights=pile)))
+    shorts, fulls = np.swapaxes([parts(peak.x) for peak in peaks], 0, 1)
+    chance = heights @ (fulls / (shorts + fulls))
+    short = heights @ shorts / (heights @ [1 - peak.x[0] for peak in peaks])
+    return Split(chance[which].clip(_LEAST_WEIGHT, 1), short[which])

@@ -105,26 +105,26 @@ def fit_design(
 
 
 @one_thread
+def with_weights(fit: Fit, weights: Array) -> Fit:
+    """Fit again in full with other weights, starting from this fit."""
+    old = fit.problem
+    weighted = Sources(old.likelihood.sources, old.likelihood.is_exact, weights)
+    problem = Problem(old.design, old.y, old.offset, weighted, old.priors)
+    with _converging():
+        start = type(fit.optimum)(problem, fit.optimum.parameters, fit.optimum)
+        return _refined(maximise(start, _COARSE))
+
+
+@one_thread
 def with_exact_nugget(fit: Fit) -> Fit:
     """Fit again with the nugget integrated by quadrature, where Laplace's method errs most."""
     old = fit.problem
     if isinstance(fit.optimum, Propagation) or old.likelihood.is_exact:
         return fit
     exact = Sources(old.likelihood.sources, True, old.likelihood.weights)
-    problem = Problem(old.design, old.y, old.offset, exact, old.held, old.priors)
+    problem = Problem(old.design, old.y, old.offset, exact, old.priors)
     with _converging():
         return _refined(maximise(Laplace(problem, fit.optimum.parameters), _COARSE))
-
-
-@one_thread
-def with_held(fit: Fit, name: str, value: float) -> Fit:
-    """Fit again with one hyperparameter held at a value."""
-    old = fit.problem
-    problem = Problem(
-        old.design, old.y, old.offset, old.likelihood, old.held | {name: value}, old.priors
-    )
-    with _converging():
-        return _refined(_best_optimum(problem))
 
 
 def _posed(design: Design, y: Array, offset: Array, likelihood: Sources, priors: Priors) -> Problem:
@@ -214,7 +214,7 @@ def _other_starts(optimum: Laplace) -> Iterator[tuple[Array, list[int]]]:
         return
     errors = np.sqrt(np.linalg.inv(optimum.information + 1e-6 * np.eye(problem.size)).diagonal())
     for effect in problem.design.effects:
-        if len(effect.hypers) < 2 or effect.hypers[1].name in problem.held:
+        if len(effect.hypers) < 2:
             continue
         variance, scale = (problem.index(hyper.name) for hyper in effect.hypers)
         if max(errors[variance], errors[scale]) < 0.45:

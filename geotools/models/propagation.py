@@ -8,8 +8,10 @@ exact, and once the sites have settled so is their gradient.
 
 from collections import deque
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from geotools.models.counted_chance import chance_site
 from geotools.models.counted_rate import CountedRate
@@ -19,6 +21,7 @@ from geotools.models.hyper import Array
 from geotools.models.laplace import Laplace, Problem
 
 _MOST_SWEEPS = 100
+_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 # In standard deviations of η. The Hessian is measured by changes a hundred times this.
 _TOLERANCE = 2e-5
 # All sites move at once, and neighbours would overshoot together.
@@ -26,23 +29,22 @@ _DAMPING = 0.8
 _SWEEPS_REMEMBERED = 5
 # Under this posterior variance of η, Laplace's method is safe.
 _SAFE_VARIANCE = 1.0
-# How far it may overrate the log likelihood: in all, and for each count above 0.
+# How far it may overrate the log likelihood: in all, and for each count above the least.
 _SLACK, _SLACK_PER_COUNT = 1.0, 0.05
 
 
 def is_misled(optimum: Laplace) -> bool:
-    """Tell whether Laplace's method fails on plain Poisson counts, or on outcomes of 0 and 1."""
-    y, sources = optimum.problem.y, optimum.problem.likelihood.sources
-    if _is_yes_or_no(optimum.problem):
+    """Tell whether Laplace's method fails. A nugget that is held at its mode is left to it."""
+    problem = optimum.problem
+    if _is_yes_or_no(problem):
         return bool(np.median(optimum.row_variances) > _SAFE_VARIANCE)
-    is_plain = all(isinstance(s.family, Poisson) and not s.nugget for s in sources)
-    if not is_plain or optimum.row_variances.max() < _SAFE_VARIANCE:
+    can_propagate = problem.likelihood.is_exact or _is_plain_poisson(problem)
+    if not can_propagate or optimum.row_variances.max() < _SAFE_VARIANCE:
         return False
-    slack = max(_SLACK, _SLACK_PER_COUNT * np.count_nonzero(y))
+    above = sum(np.sum(problem.y[s.rows] > s.family.least) for s in problem.likelihood.sources)
+    slack = max(_SLACK, _SLACK_PER_COUNT * above)
     # Correcting each row alone needs no factorisation, and tends to overstate the error.
-    heights, _ = _matched(
-        optimum.problem, optimum.eta, optimum.row_variances, optimum.at.weight, optimum.at.score
-    )
+    heights, _ = _matched(optimum, optimum.at.weight, optimum.at.score)
     if np.sum(optimum.at.log_density - heights) < slack:
         return False
     return bool(
@@ -81,24 +83,64 @@ class Propagation(Laplace):
         self.eta = self.fixed + weights.times(self.mode)
         self.row_variances = self.curvature.variances(weights)
         score = natural_mean - weight * self.eta
-        heights, sites = _matched(self.problem, self.eta, self.row_variances, weight, score)
+        heights, sites = _matched(self, weight, score)
         self.at, self._weight = Derivatives(heights, score, weight, np.zeros_like(weight)), weight
         self._joint = heights.sum() - self.mode @ self.prior_times(self.mode) / 2
         return sites
+
+    @cached_property
+    def _own_slopes(self) -> list[Derivatives]:
+        if not self.problem.likelihood.hypers:
+            return []
+        points, _, shares, _ = _tilted(self, self.at.weight, self.at.score)
+        nothing = np.zeros(len(points))
+        return [
+            Derivatives(
+                np.vecdot(shares, at.log_density), np.vecdot(shares, at.score), nothing, nothing
+            )
+            for at in self.own_slopes(points)
+        ]
+
+
+def _is_plain_poisson(problem: Problem) -> bool:
+    sources, weights = problem.likelihood.sources, problem.likelihood.weights
+    is_plain = all(type(s.family) is Poisson and not s.nugget for s in sources)
+    return is_plain and (weights is None or bool(np.all(weights == 1)))
 
 
 def _is_yes_or_no(problem: Problem) -> bool:
     return all(s.family == Binomial(1) and not s.nugget for s in problem.likelihood.sources)
 
 
-def _matched(
-    problem: Problem, eta: Array, variance: Array, weight: Array, score: Array
-) -> tuple[Array, Array]:
+def _matched(near: Laplace, weight: Array, score: Array) -> tuple[Array, Array]:
     """Return the log heights at η that give these factors the counts' chances, and better sites."""
+    problem, variance = near.problem, near.row_variances
     others = variance / np.maximum(1 - variance * weight, 1e-9)
-    row = problem.y, eta - others * score, others
-    log_chance, *sites = chance_site(*row) if _is_yes_or_no(problem) else CountedRate(*row).site()
-    return log_chance + (np.log1p(weight * others) + others * score**2) / 2, np.array(sites)
+    mean = near.eta - others * score
+    if _is_yes_or_no(problem) or _is_plain_poisson(problem):
+        row = problem.y, mean, others
+        log_chance, *sites = (
+            chance_site(*row) if _is_yes_or_no(problem) else CountedRate(*row).site()
+        )
+        return log_chance + (np.log1p(weight * others) + others * score**2) / 2, np.array(sites)
+    _, at, shares, heights = _tilted(near, weight, score)
+    # The first two derivatives of the count's log chance in the mean that the other rows predict.
+    slope = np.vecdot(shares, at.score)
+    bend = np.vecdot(shares, at.weight - (at.score - slope[:, None]) ** 2)
+    site = np.maximum(bend / np.maximum(1 - others * bend, 1e-9), 1e-12)
+    return heights, np.array([site, slope + site * (mean + others * slope)])
+
+
+def _tilted(near: Laplace, weight: Array, score: Array) -> tuple[Array, Derivatives, Array, Array]:
+    """Put each row's own likelihood in place of its factor, at points over its normal posterior.
+
+    Returns the points, the likelihood there, the points' shares, and the log of their total.
+    """
+    steps = np.sqrt(near.row_variances)[:, None] * _NODES
+    at = near.derivatives(points := near.eta[:, None] + steps)
+    factor = steps * (score[:, None] - weight[:, None] * steps / 2)
+    masses = at.log_density - factor + np.log(_NODE_WEIGHTS / _NODE_WEIGHTS.sum())
+    return points, at, special.softmax(masses, axis=1), special.logsumexp(masses, axis=1)
 
 
 def _extrapolated(history: Sequence[tuple[Array, Array]]) -> Array:

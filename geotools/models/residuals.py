@@ -1,18 +1,14 @@
 """Residuals of each row against what the model predicts from all other rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
-from geotools.models.cholesky import Cholesky, Pattern
-from geotools.models.fields.term import FieldEffect
 from geotools.models.fitted import Fit
-from geotools.models.hyper import Array, Indices
+from geotools.models.hyper import Array
 from geotools.models.sources import Counts
-
-_SITES_ACROSS = 100
 
 
 @dataclass(frozen=True)
@@ -23,13 +19,16 @@ class Predictive:
     y: Array
     mean: Array
     variance: Array
-    # Numbers the groups of rows that were left out together, if they were not left out singly.
-    sites: Indices | None = None
+    weights: Array
 
     def thinned(self, most: int = 1500) -> "Predictive":
-        """Return evenly spaced rows: enough to judge a distribution, whatever the data's size."""
-        rows = slice(None, None, -(-len(self.y) // most))
-        return replace(self, y=self.y[rows], mean=self.mean[rows], variance=self.variance[rows])
+        """Return rows in proportion to their weights: enough to judge a distribution."""
+        total = np.cumsum(self.weights)
+        count = int(min(most, max(round(total[-1]), 1)))
+        rows = np.searchsorted(total, (np.arange(count) + 0.5) * total[-1] / count)
+        return Predictive(
+            self.counts, self.y[rows], self.mean[rows], self.variance[rows], np.ones(count)
+        )
 
     def squared_residuals(self) -> Array:
         """Return the mean square of each quantile residual over its randomisation."""
@@ -44,16 +43,8 @@ class Predictive:
         return self.counts.mean(self.mean, self.variance)
 
     def pearson(self) -> Array:
-        return (self.y - self.expected) / np.sqrt(self.counts.variance(self.mean, self.variance))
-
-    def misfit(self) -> float:
-        """Return the Kolmogorov-Smirnov distance of the quantile residuals from normal."""
-        shares = np.sort(special.ndtr(self.quantile_residuals(np.random.default_rng(0))))
-        return float(np.abs(shares - (np.arange(len(shares)) + 0.5) / len(shares)).max())
-
-    def log_density(self) -> Array:
-        below, upto = self._cdf(self.y - 1), self._cdf(self.y)
-        return np.log(np.maximum(upto - below, 1e-15))
+        spread = np.sqrt(self.counts.variance(self.mean, self.variance))
+        return self.weights * (self.y - self.expected) / spread
 
     def quantile_residuals(self, rng: np.random.Generator) -> Array:
         """Return residuals that are standard normal if the model is right (Dunn and Smyth 1996).
@@ -95,40 +86,6 @@ def left_out(fit: Fit, counts: Counts) -> Predictive:
         + shift
         - variance * (optimum.at.score + optimum.skew - optimum.at.weight * shift)
     )
-    return Predictive(counts, fit.problem.y[rows], mean[rows], variance[rows])
-
-
-def left_out_by_site(fit: Fit, singly: Predictive, field: FieldEffect) -> Predictive:
-    """As ``left_out``, but without any row of the same site.
-
-    A site is a small square, since a plot's coordinates differ from visit to visit. One of several
-    rows is predicted from the field's estimates elsewhere, as if those were known. That understates
-    the variance a little.
-    """
-    optimum, rows, number = fit.optimum, singly.counts.source.rows, fit.design.effects.index(field)
-    variance, scale = fit.problem.variance_and_scale(number, optimum.parameters)
-    precision = fit.problem.precision(number, scale).matrix / variance
-    squares = np.round(field.prior.locations / field.diameter * _SITES_ACROSS)
-    site_of_node = np.unique(squares @ [1, 1j], return_inverse=True)[1]
-    entries = precision.tocoo()
-    kept = site_of_node[entries.row] == site_of_node[entries.col]
-    within = sparse.csr_array((entries.data[kept], (entries.row[kept], entries.col[kept])))
-    pattern = Pattern(within, field.prior.locations)
-    diagonal = np.equal(*within.tocoo().coords)
-    before = Cholesky(pattern, within.data)
-    with_counts = within.data.copy()
-    with_counts[diagonal] += optimum.at.weight @ field.design
-    learned = before.selected_inverse - Cholesky(pattern, with_counts).selected_inverse
-    own_part = before.solve(
-        precision @ (optimum.mode + optimum.mean_shift)[fit.design.slices[number]]
-    )
-    mean = optimum.eta + fit.design.weights.times(optimum.mean_shift) - field.design @ own_part
-    spread = optimum.row_variances + field.design @ learned[diagonal]
-    sites = (field.design @ site_of_node).astype(np.intp)
-    several = (np.bincount(sites)[sites] > 1)[rows]
-    return replace(
-        singly,
-        mean=np.where(several, mean[rows], singly.mean),
-        variance=np.where(several, spread[rows], singly.variance),
-        sites=sites[rows],
-    )
+    y, weights = fit.problem.y, fit.problem.likelihood.weights
+    weights = np.ones(len(y)) if weights is None else weights
+    return Predictive(counts, y[rows], mean[rows], variance[rows], weights[rows])

@@ -33,8 +33,6 @@ class Source:
     nugget: bool = False
     # Put before the names of its parameters.
     prefix: str = ""
-    # Whether the family is only a first guess, which the user did not choose.
-    may_switch: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,88 +1,106 @@
-"""Spatially blocked cross-validation of a model against the same one without its field."""
+"""Judge a map on places that it never saw, beside a flat map."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from geotools.core.errors import FitError
 from geotools.core.parallel import map_parts
-from geotools.models.fields.term import Field
-from geotools.models.fitted import Fit
 from geotools.models.hyper import Array, Indices
-from geotools.models.residuals import Predictive
-from geotools.models.terms import Term
 
 # Several blocks for each fold, so that no fold is one corner of the area.
 _BLOCKS_PER_FOLD = 8
+_FEWEST_PLACES = 10
 
-# Fits rows, their counts and their offsets with some terms.
-Fitter = Callable[[pd.DataFrame, Array, Array, Sequence[Term]], Fit]
+# Makes the map without the places that it is told to hide, and returns its values there.
+Mapper = Callable[[np.ndarray], Array]
 
 
 @dataclass(frozen=True)
 class Validation:
-    """Mean log predictive densities of held-out counts, higher being better, and their errors."""
+    """Root mean square errors at hidden places, and the map's mean there over the observed one.
+
+    ``block_size`` is None where places were hidden singly. Standard errors are over what was
+    hidden together.
+    """
 
     folds: int
-    block_size: float
-    log_score: float
-    log_score_without_field: float
-    # Of the difference between the two scores, from its spread over blocks.
-    gain_se: float
+    block_size: float | None
+    places: int
     rmse: float
-    rmse_without_field: float
+    rmse_flat: float
+    # Of the ratio of the two errors.
+    ratio_se: float
+    level: float
+    level_se: float
+
+    @property
+    def ratio(self) -> float:
+        return self.rmse / self.rmse_flat
 
 
-def blocked_folds(
-    points: Array, folds: int, rng: np.random.Generator
-) -> tuple[Indices, Indices, float]:
-    """Return each point's fold and square block, and the blocks' side."""
+def square_blocks(points: Array, folds: int) -> tuple[Indices, float]:
+    """Return each point's square block, and the blocks' side."""
     side = np.ptp(points, axis=0).max() / np.ceil(np.sqrt(_BLOCKS_PER_FOLD * folds)) * (1 + 1e-9)
     corner = (points - points.min(axis=0)) // (side or 1)
-    blocks, block = np.unique(corner @ [1, 1j], return_inverse=True)
-    if len(blocks) < folds:
-        raise FitError(f"The data lie in {len(blocks)} blocks, too few for --folds {folds}.")
-    return (rng.permutation(len(blocks)) % folds)[block], block, float(side)
+    return np.unique(corner @ [1, 1j], return_inverse=True)[1], float(side)
+
+
+def hidden_sets(groups: Indices, folds: int, seed: int) -> list[np.ndarray]:
+    """Return which places each fold hides. A group is hidden whole."""
+    from sklearn.model_selection import GroupKFold
+
+    splits = GroupKFold(folds, shuffle=True, random_state=seed).split(groups, groups=groups)
+    return [np.isin(np.arange(len(groups)), hidden) for _, hidden in splits]
 
 
 def cross_validate(
-    frame: pd.DataFrame,
-    y: Array,
-    offset: Array,
-    fitter: Fitter,
-    terms: Sequence[Term],
+    mapper: Mapper,
     points: Array,
+    observed: Array,
     folds: int,
-    rng: np.random.Generator,
-) -> Validation:
-    fold, block, side = blocked_folds(points, folds, rng)
-    plain = [term for term in terms if not isinstance(term, Field)]
-    parts = [(chosen, fold == number) for number in range(folds) for chosen in (terms, plain)]
-    answers = map_parts(partial(_held_out, frame, y, offset, fitter), parts, "Cross-validating")
-    scores, errors = np.zeros((2, 2, len(y)))
-    for number, ((_, held), (score, error)) in enumerate(zip(parts, answers, strict=True)):
-        scores[number % 2, held], errors[number % 2, held] = score, error
-    # A level of a factor that only the held-out blocks have cannot be predicted.
-    known = np.isfinite(errors).all(axis=0)
-    gain = np.subtract(*scores[:, known])
-    gain_se = np.linalg.norm(np.bincount(block[known], gain - gain.mean())) / len(gain)
-    score, rmse = scores[:, known].mean(axis=1), np.sqrt((errors[:, known] ** 2).mean(axis=1))
-    return Validation(folds, side, score[0], score[1], float(gain_se), rmse[0], rmse[1])
+    seed: int,
+    in_blocks: bool = True,
+    enough: float = np.inf,
+) -> Validation | None:
+    """Hide each fold in turn, until ``enough`` places were hidden. None if the data are too few."""
+    groups, side = square_blocks(points, folds) if in_blocks else (np.arange(len(points)), None)
+    if groups.max() + 1 < folds:
+        return None
+    sets = hidden_sets(groups, folds, seed)
+    sets = sets[: 1 + np.searchsorted(np.cumsum([hidden.sum() for hidden in sets]), enough)]
+    predicted, flat = np.full((2, len(points)), np.nan)
+    answers = map_parts(partial(_unless_too_few, mapper), sets, "Testing on hidden places")
+    for hidden, values in zip(sets, answers, strict=True):
+        predicted[hidden], flat[hidden] = values, observed[~hidden].mean()
+    known = np.isfinite(predicted)
+    predicted, flat, observed = predicted[known], flat[known], observed[known]
+    if known.sum() < _FEWEST_PLACES or not observed.any() or np.allclose(flat, observed):
+        return None
+    squares, flat_squares = (predicted - observed) ** 2, (flat - observed) ** 2
+    rmse, rmse_flat = np.sqrt([squares.mean(), flat_squares.mean()]).tolist()
+    squared_se = _ratio_se(squares, flat_squares, groups[known])
+    return Validation(
+        len(sets),
+        side,
+        int(known.sum()),
+        rmse,
+        rmse_flat,
+        squared_se / (2 * rmse / rmse_flat),
+        float(predicted.sum() / observed.sum()),
+        _ratio_se(predicted, observed, groups[known]),
+    )
 
 
-def _held_out(
-    frame: pd.DataFrame,
-    y: Array,
-    offset: Array,
-    fitter: Fitter,
-    part: tuple[Sequence[Term], np.ndarray],
-) -> tuple[Array, Array]:
-    terms, held = part
-    fit = fitter(frame[~held], y[~held], offset[~held], terms)
-    prediction = fit.predict(frame[held])
-    counts, eta = fit.counts[0], prediction.mean + offset[held]
-    density = Predictive(counts, y[held], eta, prediction.variance).log_density()
-    return density, y[held] - counts.mean(eta, prediction.variance)
+def _unless_too_few(mapper: Mapper, hidden: np.ndarray) -> Array:
+    try:
+        return mapper(hidden)
+    except FitError:
+        return np.full(hidden.sum(), np.nan)
+
+
+def _ratio_se(above: Array, below: Array, groups: Indices) -> float:
+    misses = np.bincount(groups, above - below * above.sum() / below.sum())
+    return float(np.linalg.norm(misses) / below.sum())

@@ -11,19 +11,6 @@ _HEADINGS = {
     "lower": "Lower 95%",
     "upper": "Upper 95%",
 }
-_HYPERS = {
-    "variance": "Field variance",
-    "scale": "Field scale φ (m)",
-    "practical_range": "Practical range (m)",
-    "nugget": "Nugget variance",
-    "size": "Negative binomial size",
-    "observer_variance": "Variance between observers",
-    "bias_variance": "Bias field variance",
-    "bias_scale": "Bias field scale φ (m)",
-    "bias_practical_range": "Bias field practical range (m)",
-    "citizen_nugget": "Citizens' nugget variance",
-    "citizen_size": "Citizens' negative binomial size",
-}
 
 
 def estimates_table(estimates: Mapping[str, Any], heading: str = "Term") -> pd.DataFrame:
@@ -39,8 +26,3 @@ def estimates_table(estimates: Mapping[str, Any], heading: str = "Term") -> pd.D
     table = pd.DataFrame(entries, columns=list(_HEADINGS), dtype=float).rename(columns=_HEADINGS)
     table.insert(0, heading, list(estimates))
     return table
-
-
-def labelled_hypers(summary: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a spatial model's variances and scales under their names in words, with units."""
-    return {_HYPERS.get(name, name): value for name, value in summary["hyperparameters"].items()}

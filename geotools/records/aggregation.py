@@ -28,6 +28,8 @@ class Aggregation:
     cells: gpd.GeoDataFrame
     counts: Tally
     totals: dict[str, int]
+    # Each record's row among the cells.
+    position: np.ndarray
 
     def visits(self) -> gpd.GeoDataFrame:
         """Return the visits, as points at their cells' centres."""
@@ -75,7 +77,7 @@ def aggregate(placed: Placed, period: str | None) -> Aggregation:
         "records": int(table["records"].sum()),
         "species": len(counts.species),
     }
-    return Aggregation(gpd.GeoDataFrame(table, geometry=cells.geometry), counts, totals)
+    return Aggregation(gpd.GeoDataFrame(table, geometry=cells.geometry), counts, totals, position)
 
 
 def _with_exposure(cells: gpd.GeoDataFrame, clipped: bool) -> gpd.GeoDataFrame:

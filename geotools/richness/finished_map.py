@@ -1,45 +1,58 @@
-"""A finished richness map, with the model or the two models behind it."""
+"""From visits to a finished richness map: its columns, checks, notes and summary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from geotools.core.blas import one_thread
+from geotools.core.checks import Check
+from geotools.core.errors import FitError, listing
 from geotools.core.rows import Rows
-from geotools.models.expectation import Expected
-from geotools.richness.fitting import Model
-from geotools.richness.visits import Roles, in_words
+from geotools.models import checks
+from geotools.models.hyper import Array
+from geotools.models.validation import Validation, cross_validate
+from geotools.richness.confounding import effort_confounding
+from geotools.richness.fitting import Settings, X, Y
+from geotools.richness.forecast import Forecast
+from geotools.richness.held_out import held_out_checks, observed_by_site
+from geotools.richness.hot_spots import informed, richer_than_area
+from geotools.richness.visit_model import Counting, VisitModel, fit_visits
+from geotools.richness.visits import INSIDE, Roles, in_words, standard_visit, usable_visits
+
+# Beyond the covariates' range, a prediction is a guess if it is this high or this uncertain.
+_WILD_FACTOR, _WILD_CV = 3, 10
 
 
 @dataclass(frozen=True)
 class RichnessMap:
-    model: Model
-    roles: Roles
+    forecast: Forecast
     rows: Rows
-    standard: dict[str, Any]
-    # The places that the model can predict, as its rows, and what it expects there.
-    places: pd.DataFrame
-    expected: Expected
     # A row for every place, in the input's order.
     columns: pd.DataFrame
-    # The share of the variance that enters a mean.
-    share: float
-    # In two parts, this maps the chance of a count above ``floor``, and ``model`` the excess.
-    chance: "RichnessMap | None" = None
-    floor: int = 0
+    # The share in the area of each of the forecast's places.
+    inside: Array
+    checks: list[Check]
+    validation: Validation | None = None
 
     @property
-    def least(self) -> int:
-        """The least count of a visit."""
-        return self.floor if self.chance else self.model.fit.counts[0].source.family.least
+    def model(self) -> VisitModel:
+        return self.forecast.model
 
     @property
     def notes(self) -> list[str]:
-        notes = self.model.all_notes
-        if self.least:
+        model, notes = self.model, list(self.model.lists.notes)
+        if model.lists.fit.counts[0].source.family.least:
             notes.append("No count is 0, so the map is of visits that record a species.")
-        if self.standard:
-            notes.append(f"The map is for a visit with {in_words(self.standard)}.")
+        if model.chance:
+            notes.append(
+                f"About {model.casual_share:.0%} of the visits are casual or barren, with "
+                f"{model.casual_mean:.2g} species on average. The map includes such visits."
+            )
+        if model.standard:
+            notes.append(f"The map is for a visit with {in_words(model.standard)}.")
         if blank := self.columns["richness"].isna().sum():
             notes.append(
                 f"{blank:,} of {len(self.columns):,} places have no prediction: they lack a "
@@ -49,10 +62,138 @@ class RichnessMap:
         return notes
 
     def summary(self) -> dict[str, Any]:
-        summary = self.model.summary() | {
-            "standard_visit": self.standard,
-            "log_transformed": list(self.roles.effort),
+        model = self.model
+        summary = model.lists.summary() | {
+            "standard_visit": model.standard,
+            "log_transformed": list(model.roles.effort),
         }
-        if self.chance:
-            summary["chance"] = {"of_more_than": self.floor, **self.chance.model.summary()}
-        return summary
+        if model.chance:
+            casual = {"casual_share": model.casual_share, "casual_mean": model.casual_mean}
+            summary["chance"] = casual | model.chance.summary()
+        return summary | ({"cross_validation": self.validation} if self.validation else {})
+
+    def validated(self, validation: Validation | None) -> "RichnessMap":
+        return replace(
+            self, validation=validation, checks=[*held_out_checks(validation), *self.checks]
+        )
+
+
+@one_thread
+def map_richness(
+    visits: pd.DataFrame,
+    rows: Rows,
+    places: pd.DataFrame,
+    roles: Roles,
+    counting: Counting,
+    settings: Settings,
+    folds: int | None = None,
+) -> RichnessMap:
+    """Fit the visits and predict the places. Both hold ``X`` and ``Y``; visits ``RESPONSE``."""
+    visits = usable_visits(visits, roles, rows)
+    model = fit_visits(visits, roles, standard_visit(visits, places, roles), counting, settings)
+    mapped = finished_map(model, rows, places)
+    if not folds:
+        return mapped
+    site, observed = observed_by_site(visits, roles)
+    sites = visits.groupby(site).first()[[X, Y, *filter(places.__contains__, roles.of_place)]]
+    mapper = partial(_without, visits, site, sites, roles, counting, settings)
+    return mapped.validated(
+        cross_validate(mapper, sites[[X, Y]].to_numpy(), observed, folds, settings.seed)
+    )
+
+
+def _without(
+    visits: pd.DataFrame,
+    site: np.ndarray,
+    sites: pd.DataFrame,
+    roles: Roles,
+    counting: Counting,
+    settings: Settings,
+    hidden: np.ndarray,
+) -> Array:
+    return expected_at(sites, hidden, visits[~hidden[site]], roles, counting, settings)
+
+
+@one_thread
+def expected_at(
+    places: pd.DataFrame,
+    hidden: np.ndarray,
+    visits: pd.DataFrame,
+    roles: Roles,
+    counting: Counting,
+    settings: Settings,
+) -> Array:
+    """Return the hidden places' richness from other, usable visits, for the median one of those."""
+    roles = replace(roles, at={})
+    standard = standard_visit(visits, places, roles)
+    model = fit_visits(visits.reset_index(drop=True), roles, standard, counting, settings)
+    forecast = _forecast(model, places[hidden])[0]
+    values = forecast.mean / (standard[roles.exposure] if roles.exposure else 1)
+    return pd.Series(values, forecast.places.index).reindex(places.index[hidden]).to_numpy()
+
+
+def finished_map(model: VisitModel, rows: Rows, places: pd.DataFrame) -> RichnessMap:
+    forecast, extrapolation = _forecast(model, places)
+    known, even = forecast.places, forecast.with_even_sampling()
+    shares = places.get(INSIDE, pd.Series(1.0, places.index))
+    inside = shares[known.index].fillna(1).clip(1e-9, 1).to_numpy()
+    near = informed(model.lists, known)
+    confounding = effort_confounding(model.parts, model.roles, forecast.mean, even.mean)
+    hot = near & richer_than_area(forecast, inside)
+    if any(check.verdict != "pass" for check in confounding):
+        hot &= richer_than_area(even, inside)
+    columns = pd.DataFrame(
+        {
+            "richness": forecast.mean,
+            **forecast.uncertainty(),
+            "informed": near,
+            "richness_even": even.mean,
+            **forecast.other_scales(),
+            "hot_spot": hot,
+        },
+        known.index,
+    )
+    found = [*model.lists.checks, extrapolation, *_map_checks(columns, model)]
+    found += confounding
+    flags = columns.select_dtypes(bool).reindex(places.index, fill_value=False)
+    return RichnessMap(forecast, rows, columns.reindex(places.index).assign(**flags), inside, found)
+
+
+def _forecast(model: VisitModel, places: pd.DataFrame) -> tuple[Forecast, Check]:
+    """Predict the places that are like the visits. The check counts those that are not."""
+    roles, lists, places = model.roles, model.lists, model.standard_places(places)
+    # A class of a factor in which nobody looked has no estimate.
+    places = places[lists.fit.can_predict(places)]
+    if places.empty:
+        raise FitError(
+            f"No cell can be predicted: each lacks one of {listing(roles.of_place)}, or lies in a "
+            "class that no visit does. Fill in the cells' columns."
+        )
+    beyond = checks.beyond_range(lists.frame[roles.of_place + roles.of_visit], places)
+    outside = beyond.filter(roles.of_place).to_numpy(bool).any(axis=1)
+    forecast = Forecast.of(model, places)
+    expected = forecast.lists.expected
+    usual = expected.quantile(0)[~outside] if not outside.all() else lists.residuals[0].y
+    wild = outside & ((expected.mean > _WILD_FACTOR * usual.max()) | (expected.cv > _WILD_CV))
+    if wild.all():
+        raise FitError(
+            "Every cell is so unlike the visits that the model could only guess. Check that the "
+            "covariates have the same units in both, and that the cells include visited ones."
+        )
+    return forecast.where(~wild), checks.extrapolation(beyond)
+
+
+def _map_checks(columns: pd.DataFrame, model: VisitModel) -> list[Check]:
+    found = []
+    if not columns["informed"].any():
+        message = "No cell is near a visit. Check that both are in the right CRS and the same area."
+        found.append(Check("informed", "warn", message))
+    longest = model.lists.residuals[0].y.max()
+    if too_high := int((columns["richness"][~columns["informed"]] > longest).sum()):
+        message = (
+            f"{too_high:,} cells far from any visit are mapped above the longest list, of "
+            f"{longest:,.0f} species. Trust the informed cells, or add the covariate that sets the "
+            "rich ones apart."
+        )
+        found.append(Check("peaks", "warn", message))
+    return found

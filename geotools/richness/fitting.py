@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -15,31 +15,15 @@ from geotools.models.fields.correlation import PRACTICAL_RANGE, Kind
 from geotools.models.fields.term import Field, FieldEffect, Solver
 from geotools.models.fitted import Fit
 from geotools.models.hyper import Array
+from geotools.models.mixture import fit_full_lists
 from geotools.models.model import fit_sources
-from geotools.models.propagation import Propagation
+from geotools.models.priors import Priors
 from geotools.models.residuals import Predictive, left_out
 from geotools.models.sources import Source
 from geotools.models.terms import Factor, Linear, Term
-from geotools.models.validation import Validation, cross_validate
-from geotools.richness.level import fit_at_level
 
 # The columns that hold a row's place in ground metres. Users' names never start with a space.
 X, Y = " x", " y"
-
-
-class UnboundedError(FitError):
-    """Some coefficients have no finite estimate."""
-
-    def __init__(self, names: list[str]) -> None:
-        covariates = [name for name in names if name != "intercept"]
-        super().__init__(
-            f"The data put no bound on the effect of {listing(covariates)}: too few counts fall "
-            "where it varies. Leave it out of the model, or merge it with another."
-            if covariates
-            else "The counts are too few or too alike to estimate their level. Pool them on a "
-            "coarser grid, or use fewer covariates."
-        )
-        self.covariates = covariates
 
 
 @dataclass(frozen=True)
@@ -49,8 +33,13 @@ class Settings:
     field: str
     solver: str = "auto"
     method: str = "laplace"
-    folds: int | None = None
+    priors: str = "weak"
     seed: int = 1
+
+    @property
+    def has_priors(self) -> bool:
+        """Without them, the models are the paper's own, fitted as glmmTMB fits them."""
+        return self.priors != "none"
 
     def field_terms(self, **details: Any) -> list[Term]:
         kind, solver = cast(Kind, self.field), cast(Solver, self.solver)
@@ -58,31 +47,28 @@ class Settings:
 
 
 @dataclass
-class Model:
+class CheckedFit:
     """A fitted spatial model, and all that is to be said of it."""
 
     fit: Fit
     settings: Settings
     frame: pd.DataFrame
-    residuals: list[Predictive]
     checks: list[Check] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    # What was done because the plain model failed, as sentences for the notes and the methods.
-    remedies: list[str] = field(default_factory=list)
     monte_carlo: dict[str, Any] | None = None
-    validation: Validation | None = None
+
+    @cached_property
+    def residuals(self) -> list[Predictive]:
+        """Each source's counts, as the other rows predict them."""
+        return [left_out(self.fit, counts) for counts in self.fit.counts]
 
     @property
     def fields(self) -> list[FieldEffect]:
-        return [effect for effect in self.fit.design.effects if isinstance(effect, FieldEffect)]
-
-    @property
-    def all_notes(self) -> list[str]:
-        return self.remedies + self.notes
+        return self.fit.fields
 
     @property
     def method(self) -> str:
-        is_propagated = isinstance(self.fit.optimum, Propagation) and not self.monte_carlo
+        is_propagated = self.fit.is_propagated and not self.monte_carlo
         return "propagation" if is_propagated else self.settings.method
 
     def summary(self) -> dict[str, Any]:
@@ -92,7 +78,6 @@ class Model:
             hypers[f"{effect.term.prefix}practical_range"] = scale.times(
                 PRACTICAL_RANGE[effect.term.kind]
             )
-        optional = {"monte_carlo": self.monte_carlo, "cross_validation": self.validation}
         return {
             "coefficients": self.fit.coefficients,
             "hyperparameters": hypers,
@@ -103,7 +88,8 @@ class Model:
             "field": self.settings.field,
             "route": self.fields[0].route if self.fields else None,
             "method": self.method,
-            **{name: value for name, value in optional.items() if value is not None},
+            "priors": self.settings.priors,
+            **({"monte_carlo": self.monte_carlo} if self.monte_carlo else {}),
         }
 
 
@@ -144,78 +130,58 @@ def fit_and_check(
     offset: Array,
     sources: Sequence[Source],
     terms: Sequence[Term],
+    priors: Priors,
     settings: Settings,
     too_spread: str,
+    has_casual: bool = False,
     of_cells: bool = False,
-) -> Model:
+) -> CheckedFit:
     """Fit a model of complete rows. ``too_spread`` is what to try if it is overdispersed.
 
-    A model ``of_cells`` maps the very rows that it fits, whose own counts keep its level right.
+    With ``has_casual`` it is of the full lists among the counts. A model ``of_cells``, for speed,
+    takes the field's variance and scale as known in its coefficients' standard errors.
     """
-    rng = np.random.default_rng(settings.seed)
     frame = with_exact_shares(frame, [term.column for term in terms if isinstance(term, Linear)])
-    fit, remedies = _fitted(sources, of_cells, frame, y, offset, terms)
-    if fit.unbounded:
-        raise UnboundedError(fit.unbounded)
-    points = frame[[X, Y]].to_numpy()
-    estimated = [name for name in fit.hyperparameters if name not in fit.problem.held]
-    fit_checks = [checks.convergence(fit), checks.curvature(fit, estimated)]
+    if not settings.has_priors:
+        fit = fit_sources(frame, y, sources, terms, offset, of_cells)
+    elif has_casual:
+        fit = fit_full_lists(frame, y, sources, terms, offset, priors)
+    else:
+        # Under a large nugget, Laplace's method would take part of the field for nugget.
+        fit = fit_sources(frame, y, sources, terms, offset, of_cells, True, priors)
+    _require_bounds(fit)
+    fit_checks = [checks.convergence(fit), checks.curvature(fit)]
     monte_carlo = None
     if settings.method == "mcml":
-        refinement = mcml.refine(fit, rng)
+        refinement = mcml.refine(fit, np.random.default_rng(settings.seed))
         fit, monte_carlo = refinement.fit, {"draws": refinement.draws, "error": refinement.errors}
     else:
         fit_checks.append(checks.laplace_accuracy(fit))
-    residuals = [left_out(fit, counts) for counts in fit.counts]
-    model = Model(fit, settings, frame, residuals, remedies=remedies, monte_carlo=monte_carlo)
+    model = CheckedFit(fit, settings, frame, monte_carlo=monte_carlo)
+    residuals = model.residuals
     pearson = np.concatenate([source.pearson() for source in residuals])
     model.checks = [
         *fit_checks,
         checks.variances(fit),
-        *(
-            checks.field_range(fit, effect)
-            for effect in model.fields
-            if effect.hypers[1].name in estimated
-        ),
+        *(checks.field_range(fit, effect) for effect in model.fields),
         *(checks.dispersion(source, too_spread) for source in residuals),
-        checks.residual_autocorrelation(pearson, points),
+        checks.residual_autocorrelation(pearson, frame[[X, Y]].to_numpy()),
     ]
     if fit.aliased:
         model.notes.append(
             f"Left out {listing(fit.aliased)}: constant in the data, or fixed by the other terms."
         )
-    if settings.folds:
-        fitter = partial(_fold_fit, sources, of_cells)
-        model.validation = cross_validate(
-            frame, y, offset, fitter, terms, points, settings.folds, rng
-        )
-        model.checks.append(_validation_check(model.validation))
     return model
 
 
-def _fitted(
-    sources: Sequence[Source],
-    of_cells: bool,
-    frame: pd.DataFrame,
-    y: Array,
-    offset: Array,
-    terms: Sequence[Term],
-) -> tuple[Fit, list[str]]:
-    fit_to = partial(fit_sources, frame, y, terms=terms, offset=offset, conditional=of_cells)
-    return (fit_to(sources), []) if of_cells else fit_at_level(fit_to, sources)
-
-
-def _fold_fit(*arguments: Any) -> Fit:
-    return _fitted(*arguments)[0]
-
-
-def _validation_check(validation: Validation) -> Check:
-    gain = validation.log_score - validation.log_score_without_field
-    found = (
-        f"In held-out blocks of {validation.block_size:,.0f} m the field changes the log score by "
-        f"{gain:+.3f} a row (standard error {validation.gain_se:.3f})"
-    )
-    if gain < -max(2 * validation.gain_se, 0.01):
-        message = f"{found}, so it misleads away from the data. Trust only the cells near it."
-        return Check("cross_validation", "warn", message)
-    return Check("cross_validation", "pass", f"{found}.")
+def _require_bounds(fit: Fit) -> None:
+    if covariates := [name for name in fit.unbounded if name != "intercept"]:
+        raise FitError(
+            f"The data put no bound on the effect of {listing(covariates)}: too few counts fall "
+            "where it varies. Leave it out of the model, or merge it with another."
+        )
+    if fit.unbounded:
+        raise FitError(
+            "The counts are too few or too alike to estimate their level. Pool them on a coarser "
+            "grid, or use fewer covariates."
+        )

@@ -1,146 +1,166 @@
-"""What a richness model expects of a standard visit to each place: the columns of its map."""
+"""What a richness model expects of a standard visit to each place."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
+from scipy import special
 
-from geotools.core.errors import FitError
-from geotools.models.expectation import Expected, expected_count
+from geotools.models.averaging import NO_SHIFT, Shifts, level_effects
+from geotools.models.expectation import Expected, expected_count, recorded_share
 from geotools.models.families import Shifted, ZeroTruncated
-from geotools.models.fields.correlation import correlation
-from geotools.models.fitted import Fit, Prediction
-from geotools.models.hyper import NIL_VARIANCE, Array
-from geotools.models.model import with_exact_nugget
-from geotools.models.sources import Counts
-from geotools.richness.confounding import hot_spots
-from geotools.richness.fitting import Model, X, Y
-from geotools.richness.level import LARGE_NUGGET, with_pearson_size
-from geotools.richness.visits import OBSERVER, Roles
+from geotools.models.fitted import Prediction
+from geotools.models.hyper import Array
+from geotools.models.mixture import short_mean
+from geotools.models.sources import normal_mean
+from geotools.richness.fitting import CheckedFit
+from geotools.richness.visit_model import VisitModel
+from geotools.richness.visits import ANONYMOUS, OBSERVER, SEASON
 
-# A place is informed where the field's correlation with the nearest visit is at least this.
-_INFORMED_CORRELATION = 0.75
-# Chance alone seldom puts the median of the observers' effects this far from 0.
-_OFF_CENTRE = 0.2
+# A Fibonacci lattice of pairs of normal scores, for the quantiles of the two parts together.
+_POINTS, _STRIDE = 377, 233
+
+
+@dataclass(frozen=True)
+class Part:
+    """One model's prediction for the places, and what observers and seasons add to it."""
+
+    model: CheckedFit
+    prediction: Prediction
+    offset: Array | float
+    shifts: Shifts
+
+    @cached_property
+    def expected(self) -> Expected:
+        return expected_count(self.model.fit.counts[0], self.prediction, self.offset, self.shifts)
+
+    def take(self, rows: np.ndarray) -> Self:
+        offset = self.offset[rows] if isinstance(self.offset, np.ndarray) else self.offset
+        return replace(self, prediction=self.prediction.take(rows), offset=offset)
+
+    def moved(self, old: pd.DataFrame, new: pd.DataFrame) -> Self:
+        return replace(self, prediction=self.model.fit.with_free_part(self.prediction, old, new))
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """Places, and the prediction for each. A mean takes this ``share`` of the variance."""
+    """The mean count is the casual one, plus the chance of a full list times what that adds."""
 
-    model: Model
-    roles: Roles
+    model: VisitModel
     places: pd.DataFrame
-    prediction: Prediction
-    share: float
+    lists: Part
+    chance: Part | None
 
     @classmethod
-    def of(cls, model: Model, roles: Roles, places: pd.DataFrame, share: float) -> "Forecast":
-        return cls(model, roles, places, _for_median_observer(model.fit, places), share)
+    def of(cls, model: VisitModel, places: pd.DataFrame) -> Self:
+        """Predict standard places, for every observer alike and over the seasons of the visits."""
+        frame, groups = model.lists.frame, model.roles.groups
+        weights = {column: _WEIGHTS[column](frame) for column in groups}
+        chance = None
+        if model.chance:
+            chance = _part(model.chance, places, 0.0, weights)
+            # Those who seldom make a full list count for little in what a full list holds.
+            for column, shares in weights.items():
+                mean, variance = level_effects(model.chance.fit, column, shares.index)
+                typical = chance.prediction.mean.mean()
+                weights[column] = shares * normal_mean(special.expit, typical + mean, variance)
+        lists = _part(model.lists, places, model.roles.offset(places), weights)
+        return cls(model, places, lists, chance)
 
-    def where(self, kept: np.ndarray) -> "Forecast":
+    def where(self, kept: np.ndarray) -> Self:
         if kept.all():
             return self
-        return replace(self, places=self.places[kept], prediction=self.prediction.take(kept))
+        chance = self.chance and self.chance.take(kept)
+        return replace(self, places=self.places[kept], lists=self.lists.take(kept), chance=chance)
+
+    @property
+    def full(self) -> Array | float:
+        """The chance of a full list."""
+        return self.chance.expected.mean if self.chance else 1.0
 
     @cached_property
-    def expected(self) -> Expected:
-        return self._count(self.model.fit, self.prediction)
+    def mean(self) -> Array:
+        return self.mixed(self.full, self.lists.expected.mean)
 
-    def columns(self) -> pd.DataFrame:
-        mean, even = self.expected.mean, self._with_even_sampling()
-        columns = {
-            "richness": mean,
-            **self._uncertainty(),
-            "informed": self._informed(),
-            "richness_even": even,
-            **self._other_scales(),
-        }
-        if self.roles.sampling:
-            columns["hot_spot"] = hot_spots(mean, even)
-        return pd.DataFrame(columns, self.places.index)
+    def slopes(self) -> list[tuple[Part, Array]]:
+        """Return each part, with the mean's derivative in its linear predictor."""
+        lists = [(self.lists, self.full * self.lists.expected.slope)]
+        if not self.chance:
+            return lists
+        added = self.lists.expected.mean - self.model.casual_mean
+        return [*lists, (self.chance, added * self.chance.expected.slope)]
 
-    def visited(self) -> np.ndarray:
-        """Return which places are the nearest to a visit, and as near as a square cell's corner."""
-        places = self.places[[X, Y]].to_numpy()
-        tree = KDTree(places)
-        distance, nearest = tree.query(self.model.frame[[X, Y]].to_numpy())
-        spacing = tree.query(places[nearest], k=[2])[0][:, 0]
-        return np.isin(np.arange(len(places)), nearest[distance <= spacing * np.sqrt(0.5)])
+    def with_even_sampling(self) -> Self:
+        column = self.model.roles.sampling
+        if not column:
+            return self
+        even = self.places.assign(**{column: self.places[column].mean()})
+        chance = self.chance and self.chance.moved(self.places, even)
+        return replace(self, places=even, lists=self.lists.moved(self.places, even), chance=chance)
 
-    def _count(self, fit: Fit, prediction: Prediction) -> Expected:
-        return expected_count(fit.counts[0], prediction, self.roles.offset(self.places), self.share)
+    def uncertainty(self) -> dict[str, Array]:
+        """Return ``cv``, ``lower`` and ``upper``. The two parts are taken as independent."""
+        lists = self.lists.expected
+        if not self.chance:
+            cv, limits = lists.cv, [lists.lower, lists.upper]
+        else:
+            chance, added = self.chance.expected, lists.mean - self.model.casual_mean
+            variance = (lists.cv * lists.mean) ** 2 * (1 + chance.cv**2) + (chance.cv * added) ** 2
+            cv, limits = chance.mean * np.sqrt(variance) / self.mean, self._limits(chance, lists)
+        lower, upper = np.minimum(limits[0], self.mean), np.maximum(limits[1], self.mean)
+        return {"cv": cv, "lower": lower, "upper": upper}
 
-    def _with_even_sampling(self) -> Array:
-        fit, sampling = self.model.fit, self.roles.sampling
-        if not sampling:
-            return self.expected.mean
-        even = self.places.assign(**{sampling: self.places[sampling].mean()})
-        return self._count(fit, fit.with_free_part(self.prediction, self.places, even)).mean
-
-    def _uncertainty(self) -> dict[str, Array]:
-        better, mean = self.expected, self.expected.mean
-        with suppress(FitError):
-            if fit := _less_sure(self.model):
-                better = self._count(fit, _for_median_observer(fit, self.places))
-        return {
-            "cv": np.hypot(better.cv * better.mean, better.mean - mean) / mean,
-            "lower": np.minimum(better.lower, mean),
-            "upper": np.maximum(better.upper, mean),
-        }
-
-    def _other_scales(self) -> dict[str, Array]:
-        counts, mean = self.model.fit.counts[0], self.expected.mean
-        family, eta = counts.source.family, self.expected.predictor
-        if isinstance(family, Shifted):
-            return {"rate": np.full_like(mean, np.nan), "richness_recorded": mean}
-        if isinstance(family, ZeroTruncated):
-            whole = replace(counts, source=replace(counts.source, family=family.base))
-            return {"rate": self._rate(whole), "richness_recorded": mean}
-        recorded = counts.average(family.recorded, eta.mean, self.share * eta.variance)
-        rate = self._rate(counts) if self.roles.exposure else mean
-        return {"rate": rate, "richness_recorded": mean / recorded}
-
-    def _rate(self, counts: Counts) -> Array:
-        return expected_count(counts, self.prediction, share=self.share).mean
-
-    def _informed(self) -> np.ndarray:
-        estimates = self.model.fit.hyperparameters
-        # The scale of a field with no variance is arbitrary.
-        if not self.model.fields or estimates["variance"].estimate < NIL_VARIANCE:
-            return self.visited()
-        field = self.model.fields[0]
-        ratio = field.distance_to_data(self.places) / estimates["scale"].estimate
-        return correlation(field.term.kind, ratio) >= _INFORMED_CORRELATION
-
-
-def _for_median_observer(fit: Fit, places: pd.DataFrame) -> Prediction:
-    """That observer's effect is 0, unless observers are of two kinds."""
-    names = [effect.name for effect in fit.design.effects]
-    effects = dict(zip(names, fit.design.slices, strict=True))
-    observers = effects.pop(OBSERVER, None)
-    prediction = fit.predict(places, effects)
-    median = np.median((fit.optimum.mode + fit.mean_shift)[observers]) if observers else 0
-    if abs(median) < _OFF_CENTRE:
-        return prediction
-    return replace(prediction, mean=prediction.mean + median, mode=prediction.mode + median)
-
-
-def _less_sure(model: Model) -> Fit | None:
-    """Return a second fit for ``cv`` and the interval, if the first is too sure of its map."""
-    if fit := with_pearson_size(model.fit, model.residuals[0]):
-        size = fit.hyperparameters["size"].estimate
-        model.remedies.append(
-            f"For cv and the intervals, the size is {size:.2g}, from the counts' variance."
+    def _limits(self, chance: Expected, lists: Expected) -> list[Array]:
+        steps = np.arange(_POINTS)
+        scores = special.ndtri(
+            (np.column_stack([steps, steps * _STRIDE % _POINTS]) + 0.5) / _POINTS
         )
-        return fit
-    nugget = max(counts.nugget for counts in model.fit.counts)
-    if nugget <= LARGE_NUGGET or model.fit.problem.likelihood.is_exact:
-        return None
-    # Under a large nugget, Laplace's method takes part of the field for nugget.
-    fit = with_exact_nugget(model.fit)
-    model.remedies.append("The nugget is large, so cv and the intervals integrate it exactly.")
-    return fit
+        means = np.empty((_POINTS, len(self.places)), np.float32)
+        for row, (first, second) in enumerate(scores):
+            means[row] = self.mixed(chance.quantile(first), lists.quantile(second))
+        return list(np.quantile(means, [0.025, 0.975], axis=0, method="hazen").astype(float))
+
+    def other_scales(self) -> dict[str, Array]:
+        """Return ``rate`` and ``richness_recorded``."""
+        lists, counts = self.lists, self.lists.model.fit.counts[0]
+        family, recorded = counts.source.family, 1.0
+        if isinstance(family, ZeroTruncated):
+            counts = replace(counts, source=replace(counts.source, family=family.base))
+        elif not family.least:
+            seen = lists.model.residuals[0]
+            listed = recorded_share(counts, lists.expected.predictor, lists.shifts)
+            recorded = self.full * listed + (1 - self.full) * short_mean(seen, seen.y > 0)
+        rate = expected_count(counts, lists.prediction, shifts=lists.shifts).mean
+        # A casual visit's count is not in proportion to its exposure.
+        rate = rate * self.mean / lists.expected.mean
+        return {
+            "rate": np.full_like(rate, np.nan) if isinstance(family, Shifted) else rate,
+            "richness_recorded": self.mean / recorded,
+        }
+
+    def mixed(self, full: Array | float, listed: Array) -> Array:
+        """Return the mean count, from the chance of a full list and the count of one."""
+        return full * listed + (1 - full) * self.model.casual_mean
+
+
+def _part(
+    model: CheckedFit, places: pd.DataFrame, offset: Array | float, weights: dict[str, pd.Series]
+) -> Part:
+    shifts = NO_SHIFT
+    for column, shares in weights.items():
+        effects = level_effects(model.fit, column, shares.index)
+        shifts += Shifts.of_normals(*effects, shares.to_numpy())
+    prediction = model.fit.predict(places, [field.name for field in model.fields])
+    return Part(model, prediction, offset, shifts)
+
+
+def _each_once(visits: pd.DataFrame) -> pd.Series:
+    """The anonymous count as the number of typical observers who would make their visits."""
+    by_observer = visits.groupby(OBSERVER)[ANONYMOUS]
+    made, anonymous = by_observer.size(), by_observer.any()
+    return (made / made[~anonymous].mean()).where(anonymous, 1.0).fillna(1.0)
+
+
+_WEIGHTS = {OBSERVER: _each_once, SEASON: lambda visits: visits[SEASON].value_counts()}

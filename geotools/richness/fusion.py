@@ -5,8 +5,6 @@ bias field and a nugget of their own, none of which reaches the map.
 """
 
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,12 +15,22 @@ from geotools.core.rows import Rows
 from geotools.models.families import Shifted
 from geotools.models.fitted import Fit
 from geotools.models.hyper import Array
+from geotools.models.mixture import short_mean
+from geotools.models.priors import Normal
 from geotools.models.sources import Source
 from geotools.models.terms import Linear
-from geotools.richness.finished_map import RichnessMap
+from geotools.richness.confounding import CONFOUNDING
+from geotools.richness.finished_map import RichnessMap, finished_map
 from geotools.richness.fitting import Settings, fit_and_check
-from geotools.richness.two_parts import in_parts_if_needed
-from geotools.richness.visit_model import Counting, map_visits, predicted_map, standard_places
+from geotools.richness.visit_model import (
+    Counting,
+    VisitModel,
+    fit_chance,
+    list_priors,
+    model_checks,
+    sampled_range,
+    within_sampled,
+)
 from geotools.richness.visits import RESPONSE, Roles, in_words, standard_visit, usable_visits
 
 CITIZEN = "citizen"
@@ -55,58 +63,58 @@ def fuse(
     standard = standard_visit(pd.concat([survey, citizen]), places, roles)
     of_survey = standard_visit(survey, places, shared)
     standard |= {column: value for column, value in of_survey.items() if column not in roles.at}
-    counts = partial(_fused, citizen, rows, places, roles, standard, counting)
-    chance = partial(map_visits, rows, places, shared, standard, Counting("binomial"))
-    # A floor of 1 would take the survey's counts off the citizens' scale.
-    return in_parts_if_needed(survey, settings, counts, chance, floor=0)
-
-
-def _fused(
-    citizen: pd.DataFrame,
-    rows: Rows,
-    places: pd.DataFrame,
-    roles: Roles,
-    standard: dict[str, Any],
-    counting: Counting,
-    survey: pd.DataFrame,
-    settings: Settings,
-) -> RichnessMap:
-    as_citizen = standard_places(places, roles, standard).assign(**{CITIZEN: 1.0})
+    sampled = sampled_range(citizen, roles, settings)
 
     # The citizens' own terms vanish on the survey's rows, which hold their standard values.
-    level = {CITIZEN: 0.0}
     if roles.sampling:
-        level[roles.sampling] = as_citizen[roles.sampling].mean()
-    neutral = {column: standard[column] for column in roles.of_visit if column not in survey}
-    runs = [survey.assign(**neutral, **level), citizen.assign(**{CITIZEN: 1.0})]
-    frame = roles.logged(pd.concat(runs, ignore_index=True))
+        standard[roles.sampling] = places[roles.sampling].clip(*sampled).mean()
+    neutral = {column: value for column, value in standard.items() if column not in survey}
+    runs = [survey.assign(**neutral, **{CITIZEN: 0.0}), citizen.assign(**{CITIZEN: 1.0})]
+    frame = within_sampled(roles.logged(pd.concat(runs, ignore_index=True)), roles, sampled)
     sources = _sources(counting, survey[RESPONSE], citizen[RESPONSE])
     fields = [*settings.field_terms(), *settings.field_terms(where=CITIZEN, prefix="bias_")]
-    model = fit_and_check(
+    priors = list_priors(roles)
+    lists = fit_and_check(
         frame,
         frame[RESPONSE].to_numpy(),
         roles.offset(frame),
         sources,
         [Linear(CITIZEN), *roles.terms(frame, standard), *fields],
+        # The two sources may differ by any factor.
+        replace(priors, named={**priors.named, CITIZEN: Normal(0, 10)}),
         settings,
         "Try a negative binomial --family, or add the citizens' effort.",
+        counting.has_casual,
     )
+    if effort := {column: standard[column] for column in roles.effort}:
+        lists.notes.append(f"The bias is that of a citizen's visit with {in_words(effort)}.")
+    chance = fit_chance(lists, shared, standard)
+    hidden = {CITIZEN: 0.0} | {
+        column: standard.pop(column) for column in (*effort, *filter(None, [roles.sampling]))
+    }
+    model = VisitModel(lists, chance, roles, standard, sampled, hidden)
+    lists.checks += model_checks(model)
+    return fused_map(model, rows, places)
 
-    effort = {column: standard[column] for column in roles.effort}
-    standard = {column: value for column, value in standard.items() if column not in effort}
-    if effort:
-        model.notes.append(f"The bias is that of a citizen's visit with {in_words(effort)}.")
-    as_survey = as_citizen.assign(**level)
-    richness = predicted_map(model, roles, rows, standard, as_survey, places.index)
-    bias = _log_rate(model.fit, 1, as_citizen) - _log_rate(model.fit, 0, as_survey)
-    columns = richness.columns.drop(columns="hot_spot", errors="ignore")
-    return replace(richness, columns=columns.assign(bias=pd.Series(bias, as_citizen.index)))
+
+def fused_map(model: VisitModel, rows: Rows, places: pd.DataFrame) -> RichnessMap:
+    """Return the map on the survey's scale, with the citizens' ``bias``."""
+    mapped = finished_map(model, rows, places)
+    forecast, sampling = mapped.forecast, model.roles.sampling
+    own = {sampling: places[sampling].clip(*model.sampled)} if sampling else {}
+    as_citizen = forecast.places.assign(**own, **{CITIZEN: 1.0})
+    seen = model.lists.residuals[1]
+    full, casual_mean = seen.weights.mean(), short_mean(seen, seen.y)
+    citizens = full * _rate(model.lists.fit, 1, as_citizen) + (1 - full) * casual_mean
+    survey = forecast.mixed(forecast.full, _rate(model.lists.fit, 0, forecast.places))
+    bias = pd.Series(np.log(citizens / survey), as_citizen.index)
+    checks = [check for check in mapped.checks if check.name != CONFOUNDING]
+    return replace(mapped, columns=mapped.columns.assign(bias=bias), checks=checks)
 
 
-def _log_rate(fit: Fit, source: int, places: pd.DataFrame) -> Array:
-    eta = fit.predict_mode(places)
+def _rate(fit: Fit, source: int, places: pd.DataFrame) -> Array:
     # Under a shifted family, η leaves out the first species.
-    return np.logaddexp(0, eta) if isinstance(fit.counts[source].source.family, Shifted) else eta
+    return np.exp(fit.predict_mode(places)) + isinstance(fit.counts[source].source.family, Shifted)
 
 
 def _usable(visits: pd.DataFrame, roles: Roles, rows: Rows, source: str) -> pd.DataFrame:

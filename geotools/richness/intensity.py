@@ -1,26 +1,26 @@
 """The log-Gaussian Cox process of where people go: log intensity = covariates + a field."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy.spatial import KDTree
 
 from geotools.core.blas import one_thread
 from geotools.core.errors import FitError
 from geotools.core.rows import Rows
 from geotools.models import checks
-from geotools.models.counted_rate import CountedRate
-from geotools.models.expectation import expected_count
 from geotools.models.families import Poisson
-from geotools.models.fitted import Z95, Prediction
 from geotools.models.hyper import Array
+from geotools.models.priors import Priors
 from geotools.models.sources import Source
+from geotools.models.validation import Validation, cross_validate
 from geotools.richness.confounding import missing_zeros
 from geotools.richness.fitting import (
-    Model,
+    CheckedFit,
     Settings,
     X,
     Y,
@@ -28,24 +28,28 @@ from geotools.richness.fitting import (
     fit_and_check,
     in_fixed_order,
 )
-from geotools.richness.guesses import WILD_FACTOR, Tail
+from geotools.richness.held_out import held_out_checks
+from geotools.richness.intensity_columns import AREA, intensity_columns
 
-_COUNT, _AREA, _CELL = " count", " area", " cell"
+_COUNT, _CELL = " count", " cell"
 _FEWEST_OCCUPIED = 5
-_INTENSITY = ["intensity", "intensity_cv", "intensity_lower", "intensity_upper", "exceedance"]
+# A cell is a fitted one if its centre is within this share of a side.
+_SAME_CELL = 0.02
 
 
 @dataclass(frozen=True)
 class IntensityMap:
-    model: Model
+    model: CheckedFit
     covariates: list[str]
     rows: Rows
     # A row for each cell, in the input's order.
     columns: pd.DataFrame
     threshold: float
+    validation: Validation | None
 
     def summary(self) -> dict[str, Any]:
-        return self.model.summary() | {"threshold": self.threshold}
+        tested = {"cross_validation": self.validation} if self.validation else {}
+        return self.model.summary() | {"threshold": self.threshold} | tested
 
 
 @one_thread
@@ -57,6 +61,7 @@ def map_intensity(
     covariates: Sequence[str],
     settings: Settings,
     threshold: float | None = None,
+    folds: int | None = None,
 ) -> IntensityMap:
     """Fit counts in cells, which hold ``X``, ``Y`` and the covariates. Intensities are per km².
 
@@ -73,15 +78,16 @@ def map_intensity(
             "no area": ~(km2 > 0),
         }
     )
-    frame = cells[[X, Y, *covariates]].assign(**{_COUNT: counts, _AREA: km2, _CELL: cells.index})
+    frame = cells[[X, Y, *covariates]].assign(**{_COUNT: counts, AREA: km2, _CELL: cells.index})
     frame = in_fixed_order(frame[used])
     _require_points(frame[_COUNT], rows, settings)
     model = fit_and_check(
         frame,
         frame[_COUNT].to_numpy(),
-        np.log(frame[_AREA].to_numpy()),
+        np.log(frame[AREA].to_numpy()),
         [Source(slice(None), Poisson())],
         [*covariate_terms(frame, covariates), *settings.field_terms()],
+        Priors(effect_sd=1.0),
         settings,
         "Count visits rather than records, and keep a spatial field in the model.",
         of_cells=True,
@@ -94,9 +100,49 @@ def map_intensity(
         "If the empty cells were left out, every intensity is too high: include them, as "
         "aggregate does with --area.",
     )
-    threshold = threshold or frame[_COUNT].sum() / frame[_AREA].sum()
-    columns = _predicted(model, cells[complete], threshold).reindex(cells.index)
-    return IntensityMap(model, list(covariates), rows, columns, float(threshold))
+    threshold = threshold or frame[_COUNT].sum() / frame[AREA].sum()
+    fitted_row = pd.Index(frame[_CELL]).get_indexer(cells.index[complete])
+    columns = intensity_columns(model, cells[complete], fitted_row, threshold).reindex(cells.index)
+    validation = None
+    if folds:
+        mapper = partial(_without, frame, covariates, settings)
+        observed = (frame[_COUNT] / frame[AREA]).to_numpy()
+        validation = cross_validate(
+            mapper, frame[[X, Y]].to_numpy(), observed, folds, settings.seed
+        )
+        model.checks += held_out_checks(validation)
+    return IntensityMap(model, list(covariates), rows, columns, float(threshold), validation)
+
+
+@one_thread
+def intensity_elsewhere(
+    model: CheckedFit, cells: pd.DataFrame, covariates: list[str], threshold: float
+) -> IntensityMap:
+    """Map other cells, or the fitted ones with other covariates."""
+    rows = Rows(len(cells))
+    known = cells[
+        rows.keep({"missing position or covariate": cells[[X, Y, *covariates]].isna().any(axis=1)})
+    ]
+    if known.empty:
+        raise FitError(f"No cell has a position and every covariate ({rows.reasons()}).")
+    distance, nearest = KDTree(model.frame[[X, Y]]).query(known[[X, Y]])
+    fitted_row = np.where(
+        distance < _SAME_CELL * np.sqrt(1e6 * model.frame[AREA].median()), nearest, -1
+    )
+    columns = intensity_columns(model, known, fitted_row, threshold).reindex(cells.index)
+    beyond = checks.extrapolation(checks.beyond_range(model.frame[covariates], known))
+    found = [check for check in model.checks if check.name != beyond.name]
+    return IntensityMap(
+        replace(model, checks=[*found, beyond]), covariates, rows, columns, threshold, None
+    )
+
+
+def _without(
+    frame: pd.DataFrame, covariates: Sequence[str], settings: Settings, hidden: np.ndarray
+) -> Array:
+    counts, km2 = frame[_COUNT].mask(hidden).to_numpy(), frame[AREA].to_numpy()
+    mapped = map_intensity(frame, Rows(len(frame)), counts, km2, covariates, settings)
+    return mapped.columns["intensity"].to_numpy()[hidden]
 
 
 def _require_points(counts: pd.Series, rows: Rows, settings: Settings) -> None:
@@ -109,46 +155,3 @@ def _require_points(counts: pd.Series, rows: Rows, settings: Settings) -> None:
             f"Only {occupied} of {len(counts):,} cells hold a point or a visit{left_out}, and a "
             f"spatial model needs {_FEWEST_OCCUPIED} or more. Use smaller cells, or more data."
         )
-
-
-def _predicted(model: Model, cells: pd.DataFrame, threshold: float) -> pd.DataFrame:
-    prediction = model.fit.predict(cells)
-    values = np.empty((len(_INTENSITY), len(cells)))
-    guessed = np.ones(len(cells), bool)
-    if model.fields:
-        counted = cells.index.get_indexer(model.frame[_CELL])
-        values[:, counted] = _given_own_counts(model, prediction.take(counted), threshold)
-        guessed[counted] = False
-    if guessed.any():
-        values[:, guessed] = _lognormal(model, prediction.take(guessed), threshold)
-    return pd.DataFrame(values.T, cells.index, _INTENSITY).assign(
-        # The field is the model's only random effect.
-        field=prediction.effects_mode,
-        field_sd=np.sqrt(prediction.given_variance),
-    )
-
-
-def _lognormal(model: Model, prediction: Prediction, threshold: float) -> list[Array]:
-    intensity = expected_count(model.fit.counts[0], prediction, share=Tail.of(model).share)
-    score = (prediction.mean - np.log(threshold)) / np.sqrt(prediction.variance)
-    wild = intensity.mean > WILD_FACTOR * (model.frame[_COUNT] / model.frame[_AREA]).max()
-    if wild.any():
-        model.notes.append(
-            f"{wild.sum():,} cells without a count have no prediction, as it would be far above "
-            "any intensity that was observed."
-        )
-    values = [intensity.mean, intensity.cv, intensity.lower, intensity.upper, special.ndtr(score)]
-    return [np.where(wild, np.nan, column) for column in values]
-
-
-def _given_own_counts(model: Model, prediction: Prediction, threshold: float) -> list[Array]:
-    others, km2 = model.residuals[0], model.frame[_AREA].to_numpy()
-    # The parameters' uncertainty widens the prediction from the other cells, and moves it away from
-    # the cell's own count by as much as that count will then pull it back.
-    given = prediction.given_variance
-    widening = 1 + (prediction.variance - given) * others.variance / given**2
-    own = prediction.mean + np.log(km2)
-    rate = CountedRate(others.y, own + (others.mean - own) * widening, others.variance * widening)
-    mean, cv = rate.mean_and_cv()
-    lower, upper = (rate.quantile(score) / km2 for score in (-Z95, Z95))
-    return [mean / km2, cv, lower, upper, rate.chance_above(threshold * km2)]

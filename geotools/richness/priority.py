@@ -14,6 +14,7 @@ from geotools.models.hyper import Array, Indices
 from geotools.models.terms import indicators
 from geotools.richness.finished_map import RichnessMap
 from geotools.richness.fitting import X, Y
+from geotools.richness.forecast import Part
 
 # Probes estimate every place's gain, and the gains of a shortlist are then worked out exactly.
 _PROBES, _SHORTLIST = 256, 16
@@ -24,10 +25,17 @@ def choose_sites(richness: RichnessMap, count: int, rng: np.random.Generator) ->
     """Return ``rank`` and ``gain`` under the index of the chosen places, best first.
 
     ``gain`` is the share of the map's summed variance that the visit removes, after those before.
+    A place counts in that sum by its share in the area.
     """
-    points = richness.places[[X, Y]][richness.columns["richness"].notna()[richness.places.index]]
-    index = points.index[np.lexsort(points.to_numpy().T)]
-    parts = _parts(richness, index, rng)
+    places = richness.forecast.places
+    order = np.lexsort(places[[X, Y]].to_numpy().T)
+    index, inside = places.index[order], richness.inside
+    # Only a full list tells of the count, and only a visit inside the area tells of anything.
+    seen = [inside * richness.forecast.full, inside]
+    parts = [
+        _Part(part, places.iloc[order], order, inside * slope**2, chance, rng)
+        for (part, slope), chance in zip(richness.forecast.slopes(), seen, strict=False)
+    ]
     total = sum(part.weight @ part.variance for part in parts)
     chosen: list[int] = []
     gains = []
@@ -50,24 +58,28 @@ def choose_sites(richness: RichnessMap, count: int, rng: np.random.Generator) ->
 class _Part:
     """One model's share of the map's variance, as visits are added.
 
-    The map is its prediction times ``factor``, and a visit tells of it with the chance ``seen``.
+    The variance of a place's η has this ``weight`` in the sum, and a visit tells of it with the
+    chance ``seen``. Both are in the forecast's order, from which ``rows`` picks the places.
     """
 
     def __init__(
         self,
-        mapped: RichnessMap,
-        index: pd.Index,
+        part: Part,
+        places: pd.DataFrame,
+        rows: Indices,
+        weight: Array,
+        seen: Array,
         rng: np.random.Generator,
-        factor: Array | float = 1.0,
-        seen: Array | float = 1.0,
     ) -> None:
-        fit, eta = mapped.model.fit, mapped.expected.predictor
-        rows = mapped.places.index.get_indexer(index)
-        places, slope = mapped.places.iloc[rows], mapped.expected.slope[rows]
-        self.weight, self.variance = (factor * slope) ** 2, eta.variance[rows]
-        self._covariance = JointCovariance(fit, places, mapped.model.fields, eta.jacobian[rows])
+        fit, eta = part.model.fit, part.expected.predictor.take(rows)
+        self.weight, self.variance = weight[rows], eta.variance
+        self._covariance = JointCovariance(fit, places, part.model.fields, eta.jacobian)
         # A visit measures η with this variance: the count's own, carried back through the link.
-        self._noise = fit.counts[0].variance(eta.mean[rows]) / slope**2 / seen
+        # Its observer and season add to the count's.
+        spread = part.shifts.variance
+        counts, step = fit.counts[0], 0.01
+        slope = (counts.mean(eta.mean + step, spread) - counts.mean(eta.mean, spread)) / step
+        self._noise = counts.variance(eta.mean, spread) / np.maximum(slope**2 * seen[rows], 1e-30)
         self._probes = _probes(places[[X, Y]].to_numpy(), self.weight, rng)
         self._echoes = np.empty(self._probes.shape, order="F")
         for some in slices(self._probes.shape[1], 32):
@@ -89,14 +101,6 @@ class _Part:
         self._echoes = blas.dger(-1.0, update, echo, a=self._echoes, overwrite_a=True)
         self.variance = self.variance - update**2
         self._lowered = np.column_stack([self._lowered, update])
-
-
-def _parts(richness: RichnessMap, index: pd.Index, rng: np.random.Generator) -> list[_Part]:
-    if richness.chance is None:
-        return [_Part(richness, index, rng)]
-    chance = richness.chance.columns["richness"][index].to_numpy()
-    excess = richness.expected.mean[richness.places.index.get_indexer(index)]
-    return [_Part(richness, index, rng, chance, chance), _Part(richness.chance, index, rng, excess)]
 
 
 def _probes(points: Array, weight: Array, rng: np.random.Generator) -> sparse.csr_array:

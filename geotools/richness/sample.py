@@ -40,7 +40,12 @@ EXAMPLES = [
     ),
     Example(
         "richness-map",
-        _CITIZENS | {"output": "results/citizen_map.gpkg", "summary": "results/citizen_map.json"},
+        _CITIZENS
+        | {
+            "output": "results/citizen_map.gpkg",
+            "summary": "results/citizen_map.json",
+            "model": "results/citizens.model",
+        },
     ),
     Example(
         "richness-map",
@@ -69,6 +74,15 @@ EXAMPLES = [
             "citizen": "results/visits.gpkg",
             "survey": "sample_data/moss_survey.csv",
             "output": "results/fused_map.gpkg",
+        },
+    ),
+    Example(
+        "predict",
+        {
+            "model": "results/citizens.model",
+            "cells": "results/sampling.gpkg",
+            "at": "year=2024",
+            "output": "results/map_2024.gpkg",
         },
     ),
     Example("survey-priority", _CITIZENS | {"sites": "10", "output": "results/priority.gpkg"}),

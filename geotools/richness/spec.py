@@ -1,11 +1,13 @@
 """Tools that model where people look and how many species they find there."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from geotools.declare import param
 from geotools.declare.common import Dated, Located, Outputs, Prefixed, Seeded, Split
 from geotools.declare.param import Source
 from geotools.declare.tool import Column, options, tool, tool_group
+from geotools.records.spec import AreaFilter
 
 tool_group("richness", "Richness maps", place=30)
 
@@ -17,8 +19,22 @@ PAPER = (
 _FIELDS = ("matern", "exponential", "none")
 _FIELD_HELP = "The correlation function of the spatial field. The Matérn has κ = 1."
 
-INTENSITY = {
-    "intensity": Column("Modelled intensity (per km²)", "The posterior mean.", "effort"),
+FAR = ("informed", "Far from any visit")
+_HOT = ("hot_spot", "Hot spot")
+_TWO_READINGS = (
+    "Richness is modelled in two ways here. The plain map is right if people go where it is rich; "
+    "the one with sampling held even, if they only search longer where they go often. The model's "
+    "report says whether the difference matters."
+)
+
+_INTENSITY = {
+    "intensity": Column(
+        "Modelled intensity (per km²)",
+        "The posterior mean.",
+        "effort",
+        answer=3,
+        doubt="intensity_cv",
+    ),
     "intensity_cv": Column("Uncertainty of the intensity (SD / mean)", ramp="uncertainty"),
     "intensity_lower": Column("Intensity, lower 95% limit (per km²)", ramp="effort"),
     "intensity_upper": Column("Intensity, upper 95% limit (per km²)", ramp="effort"),
@@ -33,54 +49,95 @@ INTENSITY = {
     "field_sd": Column(
         "Standard deviation of the field", "Given the model's parameters.", "uncertainty"
     ),
+    "field_loo": Column(
+        "Sampling field, from the other cells",
+        "The field as it is predicted without the cell's own count, so that it means the same "
+        "where nobody went. A richness model takes it in place of field.",
+        "diverging",
+    ),
 }
+INTENSITY = {name: replace(column, reveals_covariates=True) for name, column in _INTENSITY.items()}
 RICHNESS = {
     "richness": Column(
         "Modelled species per visit",
-        "The count expected on a new standard visit; under a truncated family, on one that "
-        "records a species. It is not the cell's total.",
+        "The count expected on a new standard visit, casual visits included, averaged over the "
+        "observers and the seasons. Where no count is 0, on a visit that records a species. It is "
+        "not the cell's total.",
+        answer=5,
+        hatch_unless=FAR,
+        outline=_HOT,
+        doubt="cv",
+        rival=("richness_even", _TWO_READINGS),
     ),
-    "cv": Column("Uncertainty of the richness (SD / mean)", ramp="uncertainty"),
-    "lower": Column("Species per visit, lower 95% limit", "Of the expected count."),
-    "upper": Column("Species per visit, upper 95% limit", "Of the expected count."),
+    "cv": Column("Uncertainty of the richness (SD / mean)", ramp="uncertainty", blank_unless=FAR),
+    "lower": Column(
+        "Species per visit, lower 95% limit", "Of the expected count.", hatch_unless=FAR
+    ),
+    "upper": Column(
+        "Species per visit, upper 95% limit", "Of the expected count.", hatch_unless=FAR
+    ),
     "informed": Column(
         "Informed by a visit",
-        "True where the field's correlation with the nearest visit is 0.75 or more.",
+        "True in a visited cell, and where the field's correlation with the nearest visit is 0.75 "
+        "or more.",
         "categories",
     ),
     "richness_even": Column(
         "Modelled species per visit, sampling held even",
         "As richness, with the sampling field at its mean everywhere.",
+        hatch_unless=FAR,
+        outline=_HOT,
     ),
     "rate": Column(
         "Untruncated mean count",
         "Empty visits included, for one unit of any exposure. Records without zeros hardly "
-        "constrain it, and have none under a shifted family or in two parts.",
+        "constrain it, and have none under a shifted family.",
+        hatch_unless=FAR,
     ),
     "richness_recorded": Column(
         "Modelled species per visit that records any",
         "The footing on which truncated and other maps compare.",
+        hatch_unless=FAR,
+    ),
+    "hot_spot": Column(
+        "Hot spot",
+        "An informed cell that is credibly richer than the area's mean (97.5% or more). Where "
+        "effort and richness are confounded, on both maps.",
+        "categories",
     ),
 }
-HOT_SPOT = {
-    "hot_spot": Column(
-        "Hot spot on both maps", "In the top tenth of richness and of richness_even.", "categories"
+_BIAS = {
+    "bias": Column(
+        "Citizens' bias (log ratio)",
+        "The log of their rate over the survey's: above 0 where they record more.",
+        "diverging",
     )
 }
 PRIORITY = {
     "rank": Column("Survey priority (1 is first)", ramp="rank"),
     "gain": Column(
-        "Share of the map's variance removed", "By a visit here, after those of lower rank."
+        "Share of the map's variance removed",
+        "By a visit here, after those of lower rank.",
+        answer=4,
     ),
 }
 
 
 @options
 class Fitted(Seeded):
+    priors: str = param.choice(
+        "Priors",
+        "'weak' keeps small or unruly data from giving wild estimates. 'none' fits the paper's own "
+        "model by plain maximum likelihood, as glmmTMB does: one kind of visit, and the sampling "
+        "field as it is.",
+        ("weak", "none"),
+        default="weak",
+        advanced=True,
+    )
     solver: str = param.choice(
         "Solver",
         "The exact route suits up to a few thousand places, the sparse one any number. "
-        "'auto' is exact up to 600.",
+        "'auto' is exact up to 250.",
         ("auto", "exact", "sparse"),
         default="auto",
         advanced=True,
@@ -99,11 +156,34 @@ class Fitted(Seeded):
 class Validated(Split):
     folds: int | None = param.integer(
         "Cross-validation folds",
-        "Test the model on held-out spatial blocks against one with no field. Five is usual.",
+        "Hide the data in this many sets of blocks, one set at a time, and compare the map there "
+        "with a flat one. Five is usual.",
         default=None,
         minimum=2,
         maximum=50,
         advanced=True,
+    )
+
+
+@options
+class Saved:
+    model: Path | None = param.output(
+        "Fitted model",
+        "For predict. It holds each fitted row's place and count, and no name.",
+        "file",
+        ["model"],
+    )
+
+
+@options
+class Averaged:
+    """The effects that a map takes by default, and averages over."""
+
+    no_observer: bool = param.flag(
+        "No observer effect", "Treat all observers as alike, though they are named.", advanced=True
+    )
+    no_season: bool = param.flag(
+        "No season effect", "Treat all months as alike, though visits have dates.", advanced=True
     )
 
 
@@ -148,9 +228,9 @@ class RichnessModel(Fitted, Located, Dated, Prefixed):
     )
     family: str = param.choice(
         "Family",
-        "The distribution of the counts. 'auto' is Poisson, and zero-truncated if no count is 0. "
-        "Where that fails, as on casual records or barren plots, it takes two parts or a negative "
-        "binomial.",
+        "The distribution of the counts. 'auto' mixes full lists, which are Poisson and "
+        "zero-truncated if no count is 0, with as many casual or barren visits as the data show. "
+        "Any other choice has full lists alone.",
         (
             "auto",
             "poisson",
@@ -177,7 +257,7 @@ class RichnessModel(Fitted, Located, Dated, Prefixed):
 
 
 @options
-class VisitModel(RichnessModel, Validated):
+class VisitModel(RichnessModel, Averaged, Validated):
     visits: Source = param.table(
         "Visits", "A row for each visit, with a position or the code of a cell."
     )
@@ -195,7 +275,8 @@ class VisitModel(RichnessModel, Validated):
     )
     observer_field: str | None = param.column(
         "Observer column",
-        "Gives each observer a random effect. The map is for the median observer.",
+        "Gives each observer an effect. The map is the mean over them, each counting once. The "
+        "default is a column named observer.",
         "visits",
         default=None,
         advanced=True,
@@ -209,7 +290,7 @@ class VisitModel(RichnessModel, Validated):
     columns={"count": Column("Points in the cell", "Only from points.", "effort")} | INTENSITY,
     citations=PAPER,
 )
-class Lgcp(Fitted, Validated, Located, Prefixed, Outputs):
+class Lgcp(Fitted, Validated, AreaFilter, Prefixed, Saved, Outputs):
     """Model where visits or other points fall: a log-Gaussian Cox process.
 
     Give cells with a count, or points with an area and a cell size. The log of the intensity is
@@ -261,13 +342,14 @@ class Lgcp(Fitted, Validated, Located, Prefixed, Outputs):
     )
 
 
-@tool("richness-map", "Richness map", "richness", RICHNESS | HOT_SPOT, PAPER)
-class RichnessMap(VisitModel, Outputs):
+@tool("richness-map", "Richness map", "richness", RICHNESS, PAPER)
+class RichnessMap(VisitModel, Saved, Outputs):
     """Map the species expected on a standard visit, and how sure that is.
 
-    A geostatistical model of each visit's count, with covariates, effort, a time trend, a spatial
-    field and a nugget. Records that cannot show an empty visit get a zero-truncated family. The
-    map gives species per visit, not the total in a cell.
+    A geostatistical model of each visit's count, with covariates, effort, a time trend and a
+    spatial field. It allows for casual records among full lists, and for the observer and the
+    season if the visits have the columns observer and date. The map gives species per visit, not
+    the total in a cell.
     """
 
     output: Path | None = param.output("Richness map", "The cells with the predictions.", "layer")
@@ -278,13 +360,18 @@ class RichnessMap(VisitModel, Outputs):
     "Compare two richness maps",
     "richness",
     columns={
-        "first": Column("Species per visit, first map"),
-        "second": Column("Species per visit, second map"),
+        "first": Column("Species per visit, first map", hatch_unless=FAR),
+        "second": Column("Species per visit, second map", hatch_unless=FAR),
         "rd": Column(
             "Relative difference",
             "(first − second) / the larger; empty unless both maps are informed.",
             "diverging",
+            answer=7,
+            outline=("differs", "A clear difference"),
         ),
+        "rd_lower": Column("Relative difference, lower 95% limit", ramp="diverging"),
+        "rd_upper": Column("Relative difference, upper 95% limit", ramp="diverging"),
+        "differs": Column("A clear difference", "Its interval excludes 0.", "categories"),
         "informed": RICHNESS["informed"],
     },
     citations=PAPER,
@@ -293,7 +380,8 @@ class CompareMaps(Located, Outputs):
     """Map the relative difference between two richness maps.
 
     Cells are compared only where both maps are informed by a nearby visit, and like with like: a
-    map of visits that record a species is never set against one of all visits.
+    map of visits that record a species is never set against one of all visits. Each difference
+    has an interval, which takes the two maps to come from different visits.
     """
 
     first: Source = param.layer("First map", "An output of richness-map, atlas or fuse-surveys.")
@@ -321,17 +409,10 @@ class CompareMaps(Located, Outputs):
     "fuse-surveys",
     "Fuse citizen and survey data",
     "richness",
-    columns=RICHNESS
-    | {
-        "bias": Column(
-            "Citizens' bias (log ratio)",
-            "The log of their rate over the survey's: above 0 where they record more.",
-            "diverging",
-        )
-    },
+    columns=RICHNESS | _BIAS,
     citations=PAPER,
 )
-class FuseSurveys(RichnessModel, Outputs):
+class FuseSurveys(RichnessModel, Saved, Outputs):
     """Make one richness map from citizens' visits and a designed survey.
 
     Both share the covariates' effects and a spatial field. The citizens have their own level,
@@ -356,3 +437,38 @@ class SurveyPriority(VisitModel, Outputs):
         "Sites", "How many cells to choose.", default=20, minimum=1, maximum=1000
     )
     output: Path | None = param.output("Priority sites", "The chosen cells, best first.", "layer")
+
+
+@tool(
+    "predict",
+    "Predict from a saved model",
+    "richness",
+    columns=RICHNESS
+    | _BIAS
+    | INTENSITY
+    | {
+        "mean": Column("Expected value", "Of a model from a formula, as are sd and the limits."),
+        "sd": Column("Standard deviation of the expected value", ramp="uncertainty"),
+    },
+    citations=PAPER,
+)
+class Predict(Located, Prefixed, Outputs):
+    """Map a fitted model for a new year, area or land use, without fitting it again.
+
+    The columns are those of the tool that made the model. For a scenario, change the cells'
+    covariates. Far from the data, a map follows the covariates alone, and is marked as a guess.
+    """
+
+    model: Source = param.file(
+        "Fitted model", "A file that --model of lgcp, richness-map or fuse-surveys wrote."
+    )
+    cells: Source = param.layer(
+        "Cells", "Where to predict, with the model's covariates and any sampling field."
+    )
+    at: tuple[str, ...] = param.text(
+        "Values to hold",
+        "Values for every cell, such as year=2030. The default is the first map's standard visit.",
+        default=(),
+        many=True,
+    )
+    output: Path | None = param.output("Prediction", "The cells with the predictions.", "layer")

@@ -1,37 +1,32 @@
-"""The geostatistical model of species per visit, and its map for a standard visit."""
+"""The model of species per visit: full lists, and the chance that a visit makes one."""
 
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from geotools.core.blas import one_thread
 from geotools.core.checks import Check
-from geotools.core.errors import FitError, InputError, listing
-from geotools.core.rows import Rows
 from geotools.models import checks
 from geotools.models.families import Binomial
+from geotools.models.hyper import Array
+from geotools.models.mixture import fit_chance_of_full, short_mean
+from geotools.models.priors import ExponentialSD, Normal, Priors
 from geotools.models.sources import Source
-from geotools.richness.confounding import effort_confounding, missing_zeros
-from geotools.richness.finished_map import RichnessMap
-from geotools.richness.fitting import Model, Settings, X, Y, fit_and_check
-from geotools.richness.forecast import Forecast
-from geotools.richness.guesses import Tail, wild_guesses
-from geotools.richness.level import level_check
-from geotools.richness.two_parts import in_parts_if_needed
-from geotools.richness.visits import (
-    OBSERVER,
-    RESPONSE,
-    Roles,
-    family_of,
-    standard_visit,
-    usable_visits,
-)
+from geotools.models.terms import Linear, Term
+from geotools.richness.confounding import missing_zeros
+from geotools.richness.fitting import CheckedFit, Settings, X, Y, fit_and_check
+from geotools.richness.visits import OBSERVER, RESPONSE, Roles, family_of
 
 # Sites that always or never succeed ask for an endless variance. Past this, the map hardly changes.
 _MOST_LOGIT_VARIANCE = 25.0
+# A smaller share of casual visits than this changes no map, and gets no model of its own.
+_LEAST_CASUAL = 0.01
+# The sampling term is held within these quantiles of the visited sites.
+_SAMPLED = (0.025, 0.975)
+# A level is wrong if it is off by more than this factor, and by two standard errors.
+_TOLERATED = 1.1
 
 
 @dataclass(frozen=True)
@@ -45,115 +40,139 @@ class Counting:
     def source(self, counts: pd.Series, rows: slice, prefix: str = "") -> Source:
         family = family_of(self.family, counts, self.trials)
         # One yes or no cannot show a visit's own effect.
-        nugget = self.nugget and family != Binomial(1)
-        return Source(rows, family, nugget, prefix, self.family == "auto" and not self.trials)
+        return Source(rows, family, self.nugget and family != Binomial(1), prefix)
+
+    @property
+    def has_casual(self) -> bool:
+        """Whether some visits may be casual. A family that the user chose has full lists alone."""
+        return self.family == "auto" and not self.trials
 
 
-@one_thread
-def map_richness(
+@dataclass(frozen=True)
+class VisitModel:
+    """All that a map is predicted from."""
+
+    # The count of a full list, and the chance that a visit makes one unless nearly all do.
+    lists: CheckedFit
+    chance: CheckedFit | None
+    roles: Roles
+    # The values that are the same all over the map, and the range of the sampling term.
+    standard: dict[str, Any]
+    sampled: tuple[float, float]
+    # In a fusion, the values at which the citizens' own terms vanish.
+    neutral: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def parts(self) -> list[CheckedFit]:
+        return [self.lists, *filter(None, [self.chance])]
+
+    @property
+    def casual_share(self) -> float:
+        return float(1 - self.lists.residuals[0].weights.mean()) if self.chance else 0.0
+
+    @property
+    def casual_mean(self) -> float:
+        counts = self.lists.residuals[0]
+        return short_mean(counts, counts.y)
+
+    def standard_places(self, places: pd.DataFrame) -> pd.DataFrame:
+        """Return the places that have every covariate, each as a standard visit."""
+        roles = self.roles
+        columns = dict.fromkeys([X, Y, *roles.of_place, *roles.of_visit, *self.neutral])
+        frame = places.assign(**self.standard, **self.neutral)[list(columns)].dropna()
+        return within_sampled(roles.logged(frame), roles, self.sampled)
+
+
+def fit_visits(
     visits: pd.DataFrame,
-    rows: Rows,
-    places: pd.DataFrame,
-    roles: Roles,
-    counting: Counting,
-    settings: Settings,
-) -> RichnessMap:
-    """Fit the visits and predict the places. Both hold ``X`` and ``Y``; visits ``RESPONSE``."""
-    visits = usable_visits(visits, roles, rows)
-    standard = standard_visit(visits, places, roles)
-    counts = partial(map_visits, rows, places, roles, standard, counting)
-    chance = partial(map_visits, rows, places, roles, standard, Counting("binomial"))
-    richness = in_parts_if_needed(visits, settings, counts, chance, int(visits[RESPONSE].all()))
-    model = richness.model
-    model.checks += missing_zeros(model, "If empty visits go unrecorded, use a truncated --family.")
-    parts = [richness, *filter(None, [richness.chance])]
-    found = [
-        check for part in parts for check in effort_confounding(part.model, roles, richness.columns)
-    ]
-    model.checks += sorted(found, key=lambda check: check.verdict == "pass")[:1]
-    return richness
-
-
-def map_visits(
-    rows: Rows,
-    places: pd.DataFrame,
     roles: Roles,
     standard: dict[str, Any],
     counting: Counting,
-    visits: pd.DataFrame,
     settings: Settings,
-) -> RichnessMap:
-    """Map usable visits by one model."""
+) -> VisitModel:
+    """Fit usable visits."""
     source = counting.source(visits[RESPONSE], slice(None))
-    frame = roles.logged(visits)
+    sampled = sampled_range(visits, roles, settings)
+    frame = within_sampled(roles.logged(visits), roles, sampled)
     bounds = {"most_variance": _MOST_LOGIT_VARIANCE} if source.family == Binomial(1) else {}
-    model = fit_and_check(
+    lists = fit_and_check(
         frame,
         frame[RESPONSE].to_numpy(),
         roles.offset(frame),
         [source],
         [*roles.terms(frame, standard), *settings.field_terms(**bounds)],
+        list_priors(roles, isinstance(source.family, Binomial)),
         settings,
         "Add the visits' effort, or give richness-map a negative binomial --family.",
+        counting.has_casual,
     )
-    known = standard_places(places, roles, standard)
-    return predicted_map(model, roles, rows, standard, known, places.index)
+    lists.checks += missing_zeros(lists, "If empty visits go unrecorded, use a truncated --family.")
+    model = VisitModel(lists, fit_chance(lists, roles, standard), roles, standard, sampled)
+    lists.checks += model_checks(model)
+    return model
 
 
-def standard_places(places: pd.DataFrame, roles: Roles, standard: dict[str, Any]) -> pd.DataFrame:
-    """Return the places that have every covariate, each as a standard visit by a new observer."""
-    frame = places.assign(**standard)[[X, Y, *roles.of_place, *roles.of_visit]].dropna()
-    return roles.logged(frame.assign(**{OBSERVER: None}) if roles.observers else frame)
+def sampled_range(visits: pd.DataFrame, roles: Roles, settings: Settings) -> tuple[float, float]:
+    """Return the usual range of the sampling term over the visited sites, each counted once.
+
+    Beyond it the term's effect is a guess, and one much-visited garden would set it.
+    """
+    if not (roles.sampling and settings.has_priors):
+        return -np.inf, np.inf
+    low, high = visits.groupby([X, Y])[roles.sampling].mean().quantile(_SAMPLED)
+    return low, high
 
 
-def predicted_map(
-    model: Model,
-    roles: Roles,
-    rows: Rows,
-    standard: dict[str, Any],
-    places: pd.DataFrame,
-    index: pd.Index,
-) -> RichnessMap:
-    """Predict the places on the scale of the model's first source."""
-    # A class of a factor in which nobody looked has no estimate.
-    places = places[np.isfinite(model.fit.design.free.at(places)).all(axis=1)]
-    if places.empty:
-        raise InputError(
-            f"No cell can be predicted: each lacks one of {listing(roles.of_place)}, or lies in a "
-            "class that no visit does. Fill in the cells' columns."
-        )
-    tail = Tail.of(model)
-    beyond = checks.beyond_range(model.frame[roles.of_place + roles.of_visit], places)
-    forecast = _without_guesses(Forecast.of(model, roles, places, tail.share), tail, beyond)
-    columns = forecast.columns()
-    model.checks += [level_check(tail.predictive), checks.extrapolation(beyond)]
-    if not columns["informed"].any():
-        message = "No cell is near a visit. Check that both are in the right CRS and the same area."
-        model.checks.append(Check("informed", "warn", message))
-    if tail.share < 1:
-        message = (
-            "The field is lopsided, so the highest cells between the sites may be several times "
-            "too high. Trust the visited cells, or add the covariate that sets the rich ones apart."
-        )
-        model.checks.append(Check("peaks", "warn", message))
-    flags = columns.select_dtypes(bool).reindex(index, fill_value=False)
-    columns = columns.reindex(index).assign(**flags)
-    return RichnessMap(
-        model, roles, rows, standard, forecast.places, forecast.expected, columns, tail.share
+def within_sampled(frame: pd.DataFrame, roles: Roles, sampled: Sequence[float]) -> pd.DataFrame:
+    column = roles.sampling
+    return frame.assign(**{column: frame[column].clip(*sampled)}) if column else frame
+
+
+def list_priors(roles: Roles, on_logit: bool = False) -> Priors:
+    """Effects on a logit run about twice as large as those on the log of a count."""
+    size = 2.0 if on_logit else 1.0
+    named = {roles.sampling: Normal(0, 0.2 * size)} if roles.sampling else {}
+    return Priors(named=named, effect_sd=0.5 * size)
+
+
+def fit_chance(lists: CheckedFit, roles: Roles, standard: Mapping[str, Any]) -> CheckedFit | None:
+    """Fit the chance of a full list to the terms of the count, if any visits are casual."""
+    full, settings = lists.residuals[0].weights, replace(lists.settings, method="laplace")
+    frame = lists.frame[: len(full)]
+    by_observer = pd.Series(full).groupby(frame.get(OBSERVER, frame.index)).mean()
+    if min(full.mean(), by_observer.mean()) > 1 - _LEAST_CASUAL:
+        return None
+    terms: list[Term] = [*roles.terms(frame, standard), *settings.field_terms()]
+    terms += [Linear(roles.exposure)] if roles.exposure else []
+    priors = list_priors(roles, on_logit=True)
+    if roles.observers:
+        # Some people always make full lists, and others never.
+        priors = replace(priors, named={**priors.named, f"{OBSERVER}_variance": ExponentialSD(3.0)})
+    return CheckedFit(fit_chance_of_full(frame, full, terms, priors), settings, frame)
+
+
+def model_checks(model: VisitModel) -> list[Check]:
+    """Return the checks on the chance of a full list, and on both parts together."""
+    lists, found = model.lists.residuals[0], []
+    expected = lists.expected
+    if model.chance:
+        found.append(replace(checks.convergence(model.chance.fit), name="chance_convergence"))
+        full = model.chance.residuals[0].expected
+        expected = full * expected + (1 - full) * model.casual_mean
+    return [*found, _level_check(expected, lists.y)]
+
+
+def _level_check(expected: Array, y: Array) -> Check:
+    found = (
+        f"Predicting each count from the others gives a mean of {expected.mean():.4g}, "
+        f"against {y.mean():.4g} observed"
     )
-
-
-def _without_guesses(forecast: Forecast, tail: Tail, beyond: pd.DataFrame) -> Forecast:
-    model, of_place = forecast.model, beyond.filter(forecast.roles.of_place)
-    kept = ~wild_guesses(forecast.expected, of_place, model.fit.problem.y.max())
-    if tail.is_hopeless:
-        kept &= forecast.visited()
-        model.remedies.append(
-            "Sites differ too sharply to predict between them, so only visited cells are mapped."
-        )
-    if not kept.any():
-        raise FitError(
-            "Every cell is so unlike the visits that the model could only guess. Check that the "
-            "covariates have the same units in both, and that the cells include visited ones."
-        )
-    return forecast.where(kept)
+    ratio = expected.sum() / y.sum()
+    error = np.linalg.norm(y - expected / ratio) / y.sum()
+    if abs(np.log(ratio)) <= np.log(_TOLERATED) or abs(ratio - 1) <= 2 * error:
+        return Check("level", "pass", f"{found}.")
+    message = (
+        f"{found}, so the map's level is wrong. Leave --family and --priors at their defaults, or "
+        "add what sets the long lists apart, such as their effort."
+    )
+    return Check("level", "fail", message)

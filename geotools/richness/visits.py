@@ -25,7 +25,16 @@ from geotools.models.terms import Grouped, Linear, Term
 from geotools.richness.fitting import X, Y, covariate_terms, in_fixed_order
 
 RESPONSE = " response"
-OBSERVER = "observer"
+# Whole numbers that stand for the observers, and the month. A visit with no month has NaN.
+OBSERVER, SEASON = "observer", "season"
+# Whether a visit names no observer. Such visits share one effect.
+ANONYMOUS = " anonymous"
+# The days that a visit's date spans, and the share of a place that lies in the area.
+DAYS, INSIDE = " days", " inside"
+# Dates that span up to a month, up to a year, or more make three kinds of visit.
+_SPANS = (31, 366)
+# A kind can be modelled by itself if it has this many visits, and this share of all.
+_FEWEST_OF_A_KIND, _LEAST_OF_A_KIND = 30, 0.1
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,7 @@ class Roles:
     time: str | None = None
     knots: tuple[float, ...] = ()
     observers: bool = False
+    season: bool = False
     # The values of the standard visit that the user chose.
     at: Mapping[str, str] = field(default_factory=dict)
 
@@ -53,6 +63,11 @@ class Roles:
     @property
     def positive(self) -> list[str]:
         return [*self.effort, *filter(None, [self.exposure])]
+
+    @property
+    def groups(self) -> list[str]:
+        """The columns whose effects the map averages over."""
+        return [OBSERVER] * self.observers + [SEASON] * self.season
 
     def at_visit(self, settings: Sequence[str]) -> "Roles":
         """Return the roles with a standard visit, from ``column=value``; a bare value is the time.
@@ -75,13 +90,16 @@ class Roles:
 
     def terms(self, frame: pd.DataFrame, standard: Mapping[str, Any]) -> list[Term]:
         terms = covariate_terms(frame, [*self.of_place, *self.effort])
+        self.check_time(frame, standard)
         if self.time and self.knots:
-            knots = sorted(set(self.knots))
-            _check_spline(frame[self.time], knots, standard[self.time])
-            terms.append(Spline(self.time, knots))
+            terms.append(Spline(self.time, sorted(set(self.knots))))
         elif self.time:
             terms.append(Linear(self.time))
-        return [*terms, Grouped(OBSERVER)] if self.observers else terms
+        return [*terms, *map(Grouped, self.groups)]
+
+    def check_time(self, frame: pd.DataFrame, standard: Mapping[str, Any]) -> None:
+        if self.time and self.knots:
+            _check_spline(frame[self.time], sorted(set(self.knots)), standard[self.time])
 
     def logged(self, frame: pd.DataFrame) -> pd.DataFrame:
         return frame.assign(**{column: np.log(frame[column]) for column in self.positive})
@@ -116,8 +134,9 @@ def _check_spline(times: pd.Series, knots: list[float], mapped: float) -> None:
 
 def usable_visits(visits: pd.DataFrame, roles: Roles, rows: Rows) -> pd.DataFrame:
     """Return the visits that have all that the model needs, and count the others in ``rows``."""
-    columns = [*roles.of_place, *roles.of_visit, *([OBSERVER] if roles.observers else [])]
+    columns = [*roles.of_place, *roles.of_visit]
     faults = {
+        "dated too loosely to be one visit": pools_visits(visits),
         "no position": visits[[X, Y]].isna().any(axis=1),
         "missing response": visits[RESPONSE].isna(),
         **{f"missing {column}": visits[column].isna() for column in columns},
@@ -128,7 +147,55 @@ def usable_visits(visits: pd.DataFrame, roles: Roles, rows: Rows) -> pd.DataFram
         raise InputError(
             f"No visit can be used. Left out: {rows.reasons() or 'the table is empty'}."
         )
-    return in_fixed_order(visits.loc[kept, [X, Y, RESPONSE, *columns]])
+    return in_fixed_order(
+        visits.loc[kept, [X, Y, RESPONSE, *columns, *roles.groups, *[ANONYMOUS] * roles.observers]]
+    )
+
+
+def pools_visits(visits: pd.DataFrame) -> np.ndarray:
+    """Tell which rows are dated more loosely than the finest kind of which there are enough.
+
+    Records dated 2010/2019, or not at all, lump many visits into one long list.
+
+    >>> pools_visits(pd.DataFrame({DAYS: [1] * 30 + [365, 3652, np.nan]}))[-4:].tolist()
+    [False, True, True, True]
+    """
+    days = visits.get(DAYS, pd.Series(1, visits.index))
+    kind = np.searchsorted(_SPANS, days.fillna(np.inf).to_numpy(float))
+    counts = np.bincount(kind, minlength=1)
+    enough = min(max(_FEWEST_OF_A_KIND, _LEAST_OF_A_KIND * len(days)), counts.max())
+    return kind > np.argmax(counts >= enough)
+
+
+def with_groups(
+    visits: pd.DataFrame,
+    roles: Roles,
+    observers: pd.Series | None,
+    dates: pd.DataFrame | None,
+    season: bool,
+) -> tuple[pd.DataFrame, Roles]:
+    """Add the observers' and the months' effects, each if it varies.
+
+    ``dates`` has the ``start`` and ``end`` of each visit's date.
+    """
+    if observers is not None:
+        # Numbers, so that no model holds a name.
+        numbers = pd.factorize(observers.astype("str"), sort=True)[0]
+        if len(np.unique(numbers)) > 1:
+            visits, roles = (
+                visits.assign(**{OBSERVER: numbers, ANONYMOUS: numbers < 0}),
+                replace(roles, observers=True),
+            )
+    if dates is not None:
+        span = dates["end"] - dates["start"]
+        visits = visits.assign(**{DAYS: span.dt.days.to_numpy() + 1})
+        month = (dates["start"] + span / 2).dt.month.where(span.dt.days < _SPANS[0])
+        if season and month.nunique() > 1:
+            visits, roles = (
+                visits.assign(**{SEASON: month.to_numpy(float)}),
+                replace(roles, season=True),
+            )
+    return visits, roles
 
 
 def standard_visit(visits: pd.DataFrame, places: pd.DataFrame, roles: Roles) -> dict[str, Any]:
@@ -137,10 +204,11 @@ def standard_visit(visits: pd.DataFrame, places: pd.DataFrame, roles: Roles) -> 
     They are those of the visit itself, and of any covariate that the places do not have.
     """
     held = [*roles.of_visit, *(column for column in roles.covariates if column not in places)]
-    standard = {column: _typical(visits[column]) for column in held}
-    for column, text in roles.at.items():
-        standard[column] = _chosen(text, visits[column], roles)
-    return standard
+    return {column: _typical(visits[column]) for column in held} | chosen_values(visits, roles)
+
+
+def chosen_values(visits: pd.DataFrame, roles: Roles) -> dict[str, Any]:
+    return {column: _chosen(text, visits[column], roles) for column, text in roles.at.items()}
 
 
 def in_words(standard: Mapping[str, Any]) -> str:

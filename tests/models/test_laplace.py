@@ -249,3 +249,19 @@ def test_an_outcomes_site_gives_the_exact_posterior_moments(y, mean, variance):
     assert np.exp(log_chance) == pytest.approx(np.trapezoid(density, logit))
     assert (mean / variance + natural_mean) / precision == pytest.approx(centre)
     assert 1 / precision == pytest.approx(np.average((logit - centre) ** 2, weights=density))
+
+
+def test_propagation_with_a_nugget_and_weights_has_the_gradient_of_its_value(frame):
+    from geotools.models.propagation import Propagation
+
+    rng = np.random.default_rng(8)
+    sources = Sources([Source(slice(None), Poisson(), True)], True, rng.uniform(0.2, 1, 160))
+    design = Design([Field("x", "y"), Linear("forest")], frame)
+    problem = Problem(design, rng.poisson(0.2, 160).astype(float), np.zeros(160), sources)
+    point = np.array([-2, 0.1, 0.5, np.log(problem.hypers[1].start), -1])
+    at = Propagation(problem, point)
+    nudged = [
+        (at.moved_to(point + step).value - at.moved_to(point - step).value) / 2e-2
+        for step in 1e-2 * np.eye(len(point))
+    ]
+    np.testing.assert_allclose(at.gradient, nudged, atol=0.01)

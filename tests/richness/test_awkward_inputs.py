@@ -155,6 +155,8 @@ class TestFusion:
     def test_only_the_source_without_zeros_is_truncated(self, family):
         citizen = visits_to(CELLS, 24, 300, shift=-1.5).query("found > 0")
         survey = pd.concat([self.survey, self.survey[:1].assign(found=0)])
-        named, auto = self.fused(citizen, survey, family=family), self.fused(citizen, survey)
+        named, auto = (
+            self.fused(citizen, survey, family=f, priors="none") for f in (family, "auto")
+        )
         assert estimates(named.summary) == estimates(auto.summary)
         assert "Citizens' counts were zero-truncated" in named.report().methods

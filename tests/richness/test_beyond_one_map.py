@@ -1,14 +1,10 @@
-"""Comparison, fusion, survey priority and the atlas."""
+"""Comparison, fusion and survey priority."""
 
-import geopandas as gpd
 import numpy as np
-import pandas as pd
 import pytest
-import shapely
 
 import geotools
-from geotools import InputError
-from tests.simulated import estimates, landscape, verdicts, visits_to
+from tests.simulated import estimates, landscape, visits_to
 
 CELLS = landscape(11, side=20, scale=5)
 MODEL = {"response": "found", "cells": CELLS, "covariates": "forest"}
@@ -25,6 +21,38 @@ def test_relative_difference_only_where_both_are_informed():
         "not in the second map": 1,
         "not informed in both maps": 1,
     }
+
+
+def test_two_halves_of_one_survey_do_not_differ_and_two_periods_do():
+    visits = visits_to(CELLS, 7, 1200, shift=0.5)
+    first, second = (geotools.richness_map(visits=visits[n::2], **MODEL) for n in (0, 1))
+    later = visits_to(CELLS, 8, 600, shift=0.5)
+    later["found"] //= np.where(later.merge(CELLS, how="left")["x"] < 10_000, 3, 1)
+    halves = geotools.compare_maps(first, second)
+    assert halves.table["differs"].mean() < 0.05
+    assert halves.report().answer[0].startswith("The maps do not differ")
+    periods = geotools.compare_maps(first, geotools.richness_map(visits=later, **MODEL))
+    table = periods.table[periods.table["informed"]]
+    assert table["differs"][CELLS["x"] < 8000].mean() > 0.8
+    assert table["differs"][CELLS["x"] > 12_000].mean() < 0.1
+    assert table["rd"].between(table["rd_lower"], table["rd_upper"]).all()
+    assert periods.report().answer[0].startswith("The maps differ clearly")
+
+
+def test_a_sliver_of_a_cell_is_no_priority():
+    visits = visits_to(CELLS, 4, 200)
+    first = geotools.survey_priority(visits=visits, sites=3, **MODEL).table["cell"]
+    cells = CELLS.assign(inside=np.where(CELLS["cell"].isin(first), 0.002, 1))
+    second = geotools.survey_priority(visits=visits, sites=20, **MODEL | {"cells": cells})
+    assert not second.table["cell"].isin(first).any()
+
+
+def test_a_hot_spot_is_informed_and_truly_richer_than_its_area():
+    table = geotools.richness_map(visits=visits_to(CELLS, 5, 500, shift=1), **MODEL).table
+    hot, truth = table["hot_spot"], np.exp(CELLS["truth"])
+    assert hot.sum() > 20
+    assert table["informed"][hot].all()
+    assert (truth[hot] > truth.mean()).mean() > 0.97
 
 
 def test_a_truncated_map_is_compared_like_with_like(tmp_path):
@@ -71,13 +99,16 @@ def test_priority_is_the_literal_greedy_choice(monkeypatch, probes, share_of_bes
 
     monkeypatch.setattr("geotools.richness.priority._PROBES", probes)
     visits = visits_to(CELLS.query("x < 10000"), 4, 200)
-    mapped = fitted_map(SurveyPriority(visits=visits, response="found", cells=CELLS))[1]
+    mapped = fitted_map(
+        SurveyPriority(visits=visits, response="found", cells=CELLS, family="poisson")
+    )[1]
     chosen = choose_sites(mapped, 6, np.random.default_rng(0))
 
-    fit, expected = mapped.model.fit, mapped.expected
-    joint = JointCovariance(fit, mapped.places, mapped.model.fields, expected.predictor.jacobian)
+    fit, expected = mapped.model.lists.fit, mapped.forecast.lists.expected
+    joint = JointCovariance(fit, mapped.forecast.places, fit.fields, expected.predictor.jacobian)
     covariance, weight = joint.times(np.eye(400)), expected.slope**2
-    noise = fit.counts[0].variance(expected.predictor.mean) / weight
+    eta = expected.predictor.mean
+    noise = fit.counts[0].variance(eta) / fit.counts[0].mean(eta) ** 2
     total = weight @ expected.predictor.variance
     for place, gain in chosen["gain"].items():
         gains = weight @ covariance**2 / (covariance.diagonal() + noise) / total
@@ -95,69 +126,3 @@ def test_the_priority_tool_returns_its_sites_in_order():
     assert table.geometry.geom_equals(
         CELLS.set_index("cell").geometry[table["cell"]], align=False
     ).all()
-
-
-class TestAtlas:
-    @pytest.fixture
-    def given(self, samples):
-        return {
-            "records": samples / "moss_records.csv",
-            "area": samples / "limburg_outline.gpkg",
-            "grid": "ifbl1km",
-            "landcover": samples / "land_use.tif",
-            "polygons": samples / "reserves.gpkg",
-        }
-
-    def test_the_sample_truth_is_recovered(self, given, samples):
-        result = geotools.atlas(**given, home="5.228,51.022")
-        truth = pd.read_csv(samples / "moss_truth.csv")
-        points = gpd.points_from_xy(truth["longitude"], truth["latitude"], crs=4326).to_crs(31370)
-        found = gpd.GeoDataFrame(geometry=points).sjoin(result.table)
-        recorded = truth["richness"] / -np.expm1(-truth["richness"])
-        assert found["richness"].corr(recorded) > 0.85
-        assert found["richness"].mean() == pytest.approx(recorded.mean(), rel=0.05)
-        assert recorded.between(found["lower"], found["upper"]).mean() > 0.9
-        sampling, richness = (result.summary["models"][name] for name in ("sampling", "richness"))
-        assert (
-            sampling["coefficients"]["home_km"]["lower"]
-            < -0.05
-            < sampling["coefficients"]["home_km"]["upper"]
-        )
-        assert (
-            richness["coefficients"]["lc_2"]["lower"]
-            < 0.8
-            < richness["coefficients"]["lc_2"]["upper"]
-        )
-        assert "home_km" not in richness["coefficients"]
-        assert "lc_4" not in result.summary["covariates"]
-        assert verdicts(result)["effort_confounding"] == "pass"
-
-    def test_covariates_can_be_chosen(self, given):
-        assert geotools.atlas(**given, covariates="LC_2", sites=0).summary["covariates"] == ["lc_2"]
-        with pytest.raises(InputError, match="that the atlas measured"):
-            geotools.atlas(**given, covariates="visits")
-
-    @pytest.mark.parametrize("fault", ["column", "area", "raster", "grid"])
-    def test_bad_input_gives_one_message_and_no_file(self, given, command, tmp_path, fault):
-        elsewhere = gpd.GeoDataFrame(geometry=[shapely.box(50e3, 180e3, 60e3, 190e3)], crs=31370)
-        elsewhere.to_file(tmp_path / "elsewhere.gpkg")
-        records = pd.read_csv(given["records"])
-        records.drop(columns="species").to_csv(tmp_path / "nameless.csv", index=False)
-        records.assign(longitude=3.0, latitude=50.98).to_csv(tmp_path / "west.csv", index=False)
-        changed, message = {
-            "column": ({"records": tmp_path / "nameless.csv"}, "no column 'species'"),
-            "area": ({"area": tmp_path / "elsewhere.gpkg"}, "outside the area"),
-            "raster": (
-                {"area": tmp_path / "elsewhere.gpkg", "records": tmp_path / "west.csv"},
-                "land_use.tif",
-            ),
-            "grid": ({"grid": "ifbl3km"}, "ifbl3km"),
-        }[fault]
-        out = tmp_path / "out"
-        out.mkdir()
-        outputs = {"output": out / "a.gpkg", "map": out / "a.html", "summary": out / "a.json"}
-        status, _, errors = command(
-            "atlas", *(f"--{k}={v}" for k, v in (given | changed | outputs).items())
-        )
-        assert (status, len(errors.splitlines()), list(out.iterdir())) == (2, 1, [])
-        assert message in errors

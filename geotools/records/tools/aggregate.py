@@ -7,6 +7,7 @@ from geotools.core.checks import Check
 from geotools.core.diversity import ENOUGH_VISITS
 from geotools.publish.result import Result
 from geotools.records.aggregation import Aggregation, aggregate
+from geotools.records.placing import Placed
 from geotools.records.read.placed import read_placed
 from geotools.records.read.reading import require_dates
 from geotools.records.records import calendar, categories, counts
@@ -17,10 +18,14 @@ from geotools.records.tools.reports import aggregate_report, aggregate_styles
 
 def run(options: Aggregate) -> Result:
     placed = read_placed(options, options, options.area)
-    records, grid = placed.records, placed.grid
     if options.period:
-        require_dates(records, "--period")
-    counted = aggregate(placed, options.period)
+        require_dates(placed.records, "--period")
+    return counted_result(placed, aggregate(placed, options.period), options.period)
+
+
+def counted_result(placed: Placed, counted: Aggregation, period: str | None = None) -> Result:
+    """The last of its notes says what a visit is."""
+    records, grid = placed.records, placed.grid
     unit, meaning = _visit_meaning(counted)
     summary = {"grid": grid.name, **counted.totals, "visit_unit": unit}
     return Result(
@@ -31,7 +36,7 @@ def run(options: Aggregate) -> Result:
         checks=_visits_check(counted.cells),
         notes=[*records.notes, meaning],
         outputs=OnDemand("visits", counted.visits, counted.totals["visits"]),
-        styles=aggregate_styles(unit, "period" if options.period else None),
+        styles=aggregate_styles(unit, "period" if period else None),
     )
 
 

@@ -18,10 +18,16 @@ from geotools.gis.cell_tables import CELL, cell_rows, read_cells
 from geotools.publish.breaks import class_limits
 from geotools.publish.colours import ACCENT, CATEGORIES, MUTED
 from geotools.publish.content import Block, Chart, Listing, Maps, Report, Section, Style
-from geotools.publish.estimates import estimates_table, labelled_hypers
+from geotools.publish.estimates import estimates_table
 from geotools.publish.result import Result
-from geotools.richness.comparison import comparable_column, relative_difference
+from geotools.richness.comparison import (
+    comparable_column,
+    difference_limits,
+    relative_difference,
+    summarised,
+)
 from geotools.richness.spec import CompareMaps
+from geotools.richness.tools.model_report import labelled_hypers
 from geotools.tables.json_files import read_json
 from geotools.tables.table import Table
 
@@ -30,7 +36,13 @@ if TYPE_CHECKING:
 
 # Metres by which one place can differ between two coordinate reference systems.
 _DATUM_SHIFT = 5.0
-DIFFERENCE = Style("rd", "Relative difference (above 0: the first is higher)", "diverging")
+_BY_CHANCE = 0.05
+DIFFERENCE = Style(
+    "rd",
+    "Relative difference (above 0: the first is higher)",
+    "diverging",
+    outline=("differs", "A clear difference"),
+)
 
 
 def run(options: CompareMaps) -> Result:
@@ -57,17 +69,18 @@ def run(options: CompareMaps) -> Result:
     values = ours[column].to_numpy(), theirs[column].to_numpy()
     difference = np.where(informed, relative_difference(*values), np.nan)
     table = first.typed()[[*filter(None, [first.find(*CELL)]), first.frame.geometry.name]]
-    table = table.assign(first=values[0], second=values[1], rd=difference, informed=informed)
+    lower, upper = np.where(informed, difference_limits(ours, theirs, column), np.nan)
+    table = table.assign(
+        first=values[0], second=values[1], rd=difference, rd_lower=lower, rd_upper=upper
+    )
+    table = table.assign(differs=(lower > 0) | (upper < 0), informed=informed)
     models = {
         "first": _model(options.first, options.first_summary),
         "second": _model(options.second, options.second_summary),
     }
-    heights, edges = np.histogram(difference[informed], np.linspace(-1, 1, 41))
-    quantiles = np.quantile(difference[informed], [0, 0.5, 1])
     summary = {
         "compared": column,
-        "rd": dict(zip(("minimum", "median", "maximum"), quantiles, strict=True)),
-        "histogram": {"edges": edges.round(2), "counts": heights},
+        **summarised(table),
         "models": {name: model for name, model in models.items() if model},
     }
     notes = [
@@ -109,6 +122,9 @@ def _values(table: Table, source: Source, named: str | None, option: str) -> pd.
     prefix = column.lower().rpartition("richness")[0]
     informed = table.flags(table.require(f"{prefix}informed"))
     values = {"richness": table.numbers(column), "informed": informed.to_numpy(float, na_value=0)}
+    for limit in "lower", "upper":
+        found = column.lower().endswith("richness") and table.find(f"{prefix}{limit}")
+        values[limit] = table.numbers(found) if found else np.full(len(table), np.nan)
     # The second name is what a shapefile leaves of the first.
     recorded = table.find(f"{prefix}richness_recorded", f"{prefix}richness_r")
     if recorded and column.lower().endswith("richness"):
@@ -162,7 +178,7 @@ def comparison_report(
         f"{names[0]} (first) and {names[1]} (second), on one scale.", layer, [first, second]
     )
     return Report(
-        [answer],
+        [_verdict(summary["cells"], names), answer],
         [
             Section("The two maps", [both]),
             Section("The two models", _side_by_side(summary["models"])),
@@ -173,7 +189,23 @@ def comparison_report(
         ],
         methods="The maps were compared by their relative difference, (μ₁ − μ₂) / max(μ₁, μ₂), in "
         "cells where the correlation of each model's field with its nearest visit was at least "
-        "0.75 (Neyens et al. 2019).",
+        "0.75 (Neyens et al. 2019). Its 95% interval combined the two maps' intervals on the "
+        "log scale, taking them as independent.",
+    )
+
+
+def _verdict(cells: dict[str, int], names: tuple[str, str]) -> str:
+    if not cells["with_interval"]:
+        return "We cannot tell whether the maps differ: they lack the columns lower and upper."
+    clear = cells["first_higher"] + cells["second_higher"]
+    if clear <= _BY_CHANCE * cells["with_interval"]:
+        return (
+            f"The maps do not differ by more than their uncertainty. {clear:,} of "
+            f"{cells['with_interval']:,} cells differ clearly, which is no more than chance gives."
+        )
+    return (
+        f"The maps differ clearly in {clear:,} of {cells['with_interval']:,} cells: {names[0]} is "
+        f"the higher in {cells['first_higher']:,}, and {names[1]} in {cells['second_higher']:,}."
     )
 
 

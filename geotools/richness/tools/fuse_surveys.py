@@ -15,6 +15,7 @@ from geotools.richness.tools.model_inputs import (
     visit_frame,
 )
 from geotools.richness.tools.richness_map import map_result
+from geotools.richness.tools.saved_models import RichnessModel, with_model
 
 
 def run(options: FuseSurveys) -> Result:
@@ -30,9 +31,12 @@ def run(options: FuseSurveys) -> Result:
         citizen_frame,
         survey_frame,
         citizen.rows() + survey.rows(),
-        place_frame(cells, crs, roles, pd.concat([citizen_frame, survey_frame])),
+        place_frame(
+            cells, crs, roles, pd.concat([citizen_frame, survey_frame]), settings_of(options)
+        ),
         roles,
         counting_of(options),
         settings_of(options),
     )
-    return map_result(cells, mapped, options.prefix)
+    model = RichnessModel.of(mapped, crs, "fuse-surveys")
+    return with_model(map_result(cells, mapped, options.prefix), model, options.model)

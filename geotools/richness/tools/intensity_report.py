@@ -7,6 +7,7 @@ import numpy as np
 
 from geotools.core.errors import in_prose
 from geotools.publish.content import Block, Maps, Report, Section, Style
+from geotools.richness.held_out import held_out_answer
 from geotools.richness.intensity import IntensityMap
 from geotools.richness.tools.model_report import (
     clear_effects,
@@ -25,7 +26,7 @@ def intensity_style(prefix: str = "") -> Style:
 def intensity_report(mapped: IntensityMap, layer: gpd.GeoDataFrame) -> Report:
     uncertainty = Style("intensity_cv", "Uncertainty (SD / mean)", "uncertainty")
     return Report(
-        [intensity_answer(mapped, {}, "The intensity")],
+        [intensity_answer(mapped, {}, "The intensity"), *held_out_answer(mapped.model.checks)],
         [Section("The model", intensity_blocks(mapped, layer, {}))],
         opening=[
             Maps("The intensity and how sure it is.", layer, [intensity_style(), uncertainty])
@@ -61,7 +62,7 @@ def intensity_methods(mapped: IntensityMap, labels: Mapping[str, str], of: str) 
     kept = [labels.get(name, name) for name in mapped.covariates if name not in model.fit.aliased]
     process = "log-Gaussian Cox process" if model.fields else "Poisson process"
     return (
-        f"The {model.fit.problem.y.sum():,.0f} {of} were counted in {len(model.frame):,} cells and "
+        f"The {model.fit.response.sum():,.0f} {of} were counted in {len(model.frame):,} cells and "
         f"modelled as a {process}, with each cell's area as its exposure. The log intensity was "
         f"the sum of {in_prose(['an intercept', *kept, *field_words(model)])}. "
         f"{fitting_words(model)}"

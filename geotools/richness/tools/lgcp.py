@@ -16,10 +16,11 @@ from geotools.grids.cells import cells_over
 from geotools.grids.grid import ground_km2
 from geotools.grids.lattice import Squares
 from geotools.publish.result import Result
-from geotools.richness.intensity import map_intensity
+from geotools.richness.intensity import IntensityMap, map_intensity
 from geotools.richness.spec import Lgcp
 from geotools.richness.tools.intensity_report import intensity_report, intensity_style
 from geotools.richness.tools.model_inputs import check_names, counts, covariate, placed, settings_of
+from geotools.richness.tools.saved_models import IntensityModel, with_model
 from geotools.tables.fill_values import measurements
 from geotools.tables.table import Table
 
@@ -39,27 +40,45 @@ def run(options: Lgcp) -> Result:
     check_names(count, names)
     if len(rasters.columns):
         cells = Table(cells.with_columns(rasters), cells.name, has_types=True, footer=cells.footer)
-    frame = placed(cells, ground_crs(cells.frame))
+    frame = placed(cells, crs := ground_crs(cells.frame))
     for name in names:
         frame[name] = covariate(cells, name)
     observed = counts(cells, count, "--count")
     mapped = map_intensity(
-        frame, cells.rows(), observed, km2, names, settings_of(options), options.threshold
+        frame,
+        cells.rows(),
+        observed,
+        km2,
+        names,
+        settings_of(options),
+        options.threshold,
+        options.folds,
     )
 
-    rows = mapped.rows
+    result = intensity_result(cells, mapped, options.prefix)
     if point_rows:
-        rows = point_rows
-        rows.drop("missing covariate", observed[mapped.columns["intensity"].isna()].sum())
-    table = cells.with_columns(mapped.columns, options.prefix)
+        result.rows = point_rows
+        point_rows.drop("missing covariate", observed[mapped.columns["intensity"].isna()].sum())
+    result.notes[:0] = notes
+    return with_model(result, IntensityModel.of(mapped, crs), options.model)
+
+
+def intensity_result(cells: Table, mapped: IntensityMap, prefix: str) -> Result:
+    table = cells.with_columns(mapped.columns, prefix)
+    notes = list(mapped.model.notes)
+    if blank := (mapped.columns["intensity"].isna() & mapped.columns["field"].notna()).sum():
+        notes.append(
+            f"{blank:,} cells without a count have no prediction: they lie in a class that no "
+            "counted cell does, or would be far above any intensity that was observed."
+        )
     return Result(
         table,
-        rows,
+        mapped.rows,
         partial(intensity_report, mapped, mapped.columns.set_geometry(table.geometry)),
         summary=mapped.summary(),
-        checks=mapped.model.checks,
-        notes=notes + mapped.model.all_notes,
-        styles={"output": intensity_style(options.prefix)},
+        checks=list(mapped.model.checks),
+        notes=notes,
+        styles={"output": intensity_style(prefix)},
     )
 
 

@@ -14,9 +14,18 @@ from geotools.gis.cell_tables import cell_rows
 from geotools.observers.read.checklists import require_all_species
 from geotools.richness.fitting import Settings, X, Y
 from geotools.richness.fusion import CITIZEN
-from geotools.richness.spec import RichnessModel
+from geotools.richness.intensity_columns import FROM_OTHERS
+from geotools.richness.spec import RichnessModel, VisitModel
 from geotools.richness.visit_model import Counting
-from geotools.richness.visits import OBSERVER, RESPONSE, Roles, in_years
+from geotools.richness.visits import (
+    INSIDE,
+    OBSERVER,
+    RESPONSE,
+    SEASON,
+    Roles,
+    in_years,
+    with_groups,
+)
 from geotools.tables.fill_values import measurements
 from geotools.tables.headers import header_key
 from geotools.tables.table import Table
@@ -86,8 +95,7 @@ def check_names(response: str, names: Sequence[str], reserved: Sequence[str] = (
 
 
 def settings_of(options: Any) -> Settings:
-    folds = getattr(options, "folds", None)
-    return Settings(options.field, options.solver, options.method, folds, options.seed)
+    return Settings(options.field, options.solver, options.method, options.priors, options.seed)
 
 
 def counting_of(options: RichnessModel) -> Counting:
@@ -106,7 +114,6 @@ def roles_of(
         exposure,
         options.time,
         options.knots,
-        observer is not None,
     )
     names = [*roles.of_place, *roles.of_visit]
     check_names(options.response, names)
@@ -121,7 +128,6 @@ def visit_frame(
     crs: CRS,
     roles: Roles,
     options: RichnessModel,
-    observer_field: str | None = None,
     like: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """Return the visits' places, counts and columns; those that they lack are their cells'.
@@ -148,30 +154,57 @@ def visit_frame(
                 "the same grid, and in the right CRS."
             )
         for name in lacking:
-            frame[name] = (
-                covariate(cells, name, known.get(name)).reindex(rows).set_axis(frame.index)
-            )
+            values = _of_place(cells, name, roles, settings_of(options), known.get(name))
+            frame[name] = values.reindex(rows).set_axis(frame.index)
     for name in roles.of_place:
         if name not in lacking:
-            frame[name] = covariate(visits, name, known.get(name))
+            frame[name] = _of_place(visits, name, roles, settings_of(options), known.get(name))
     for name in roles.positive:
         frame[name] = measurements(visits, visits.require(name))
     if roles.time:
         frame[roles.time] = _years(visits, visits.require(roles.time), options.date_format)
-    if observer_field:
-        frame[OBSERVER] = visits.names(visits.require(observer_field)).set_axis(frame.index)
     return frame
 
 
-def place_frame(cells: Table, crs: CRS, roles: Roles, visits: pd.DataFrame) -> pd.DataFrame:
+def _of_place(
+    table: Table, name: str, roles: Roles, settings: Settings, like: pd.Series | None
+) -> pd.Series:
+    if name != roles.sampling:
+        return covariate(table, name, like)
+    column = table.require(name, option="--sampling")
+    safer = settings.has_priors and table.find(f"{column}{FROM_OTHERS}")
+    return pd.Series(measurements(table, safer or column))
+
+
+def with_observers_and_seasons(
+    visits: Table, frame: pd.DataFrame, roles: Roles, options: VisitModel
+) -> tuple[pd.DataFrame, Roles]:
+    """Add the observers that were asked for, and what the columns observer and date tell."""
+    if options.observer_field and options.no_observer:
+        raise InputError("Give --observer-field or --no-observer, not both.")
+    used = {header_key(name) for name in [*roles.of_place, *roles.of_visit]}
+    is_usual = options.priors != "none"
+    names = dates = None
+    if options.observer_field:
+        names = visits.names(visits.require(options.observer_field, option="--observer-field"))
+    elif is_usual and not options.no_observer and OBSERVER not in used and visits.find(OBSERVER):
+        names = visits.names(visits.require(OBSERVER))
+    if is_usual and visits.find("date"):
+        dates = visits.dates(visits.require("date"), options.date_format)
+    season = not options.no_season and SEASON not in used
+    return with_groups(frame, roles, names, dates, season)
+
+
+def place_frame(
+    cells: Table, crs: CRS, roles: Roles, visits: pd.DataFrame, settings: Settings
+) -> pd.DataFrame:
     """Return the cells' centres, and those of the model's covariates that they have."""
     frame = placed(cells, crs)
-    if roles.sampling:
-        frame[roles.sampling] = measurements(
-            cells, cells.require(roles.sampling, option="--sampling")
-        )
-    for name in filter(cells.find, roles.covariates):
-        frame[name] = covariate(cells, name, visits[name])
+    for name in roles.of_place:
+        if name == roles.sampling or cells.find(name):
+            frame[name] = _of_place(cells, name, roles, settings, visits[name])
+    if (inside := cells.find("inside")) and not _holds_classes(cells, inside):
+        frame[INSIDE] = cells.numbers(inside, junk_is_blank=True)
     return frame
 
 

@@ -47,7 +47,7 @@ def priority_blocks(layer: gpd.GeoDataFrame, cells: pd.Series | None) -> list[Bl
     )
     if cells is not None:
         table.insert(1, "Cell", cells.to_numpy())
-    style = replace(UNCERTAINTY, outline=("chosen", "Visit next"))
+    style = replace(UNCERTAINTY, blank_unless=None, outline=("chosen", "Visit next"))
     caption = (
         "The chosen cells over the map's uncertainty. They lower its variance most, so they lean "
         "to rich cells as well as to little-known ones."

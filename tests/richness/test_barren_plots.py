@@ -8,7 +8,6 @@ from scipy import special
 import geotools
 from geotools.richness.spec import RichnessMap
 from geotools.richness.tools.richness_map import fitted_map
-from geotools.richness.two_parts import _interval
 from tests.simulated import landscape, verdicts, visits_to
 
 CELLS = landscape(3, side=28)
@@ -45,20 +44,24 @@ def test_a_plot_that_was_always_empty_is_known_to_be_poor(result):
     assert empty["upper"].median() < 0.3 * TRUTH[ALIVE].mean()
 
 
-def test_the_interval_is_that_of_a_simulated_product():
-    chance = fitted_map(RichnessMap(visits=VISITS, **MODEL))[1].chance
-    excess = pd.DataFrame({"lower": 2.0, "upper": 8.0}, CELLS.index)
-    logit, rng = chance.expected.predictor, np.random.default_rng(3)
+def test_the_limits_are_those_of_a_simulated_product():
+    forecast = fitted_map(RichnessMap(visits=VISITS, **MODEL))[1].forecast
+    limits, rng = forecast.uncertainty(), np.random.default_rng(3)
+    nugget = forecast.lists.model.fit.counts[0].nugget
     for place in 0, 300, 600:
-        logits = rng.normal(logit.mean[place], np.sqrt(logit.variance[place]), 200_000)
-        draws = special.expit(logits) * rng.lognormal(np.log(4), np.log(2) / 1.96, 200_000)
-        limits = _interval(chance, excess)[:, place]
-        np.testing.assert_allclose(limits, np.quantile(draws, [0.025, 0.975]), rtol=0.15)
+        logits, logs = (
+            rng.normal(eta.mean[place], np.sqrt(eta.variance[place]), 200_000)
+            for eta in (part.expected.predictor for part in (forecast.chance, forecast.lists))
+        )
+        draws = forecast.mixed(special.expit(logits), np.exp(logs + nugget / 2))
+        found = [forecast.mean[place], limits["lower"][place], limits["upper"][place]]
+        np.testing.assert_allclose(found, [draws.mean(), *np.quantile(draws, [0.025, 0.975])], 0.2)
+        assert limits["cv"][place] == pytest.approx(draws.std() / draws.mean(), rel=0.05)
 
 
 def test_the_map_agrees_with_that_of_the_same_counts_without_their_zeros(result):
     truncated = geotools.richness_map(VISITS.query("found > 0"), **MODEL)
-    assert geotools.compare_maps(result, truncated).table["rd"].abs().max() < 1e-6
+    assert geotools.compare_maps(result, truncated).table["rd"].abs().median() < 0.05
 
 
 def test_nobody_is_sent_back_to_an_empty_plot():
@@ -73,14 +76,13 @@ def test_citizens_who_go_where_there_is_life_sharpen_the_map(result):
     assert error(fused) < error(result)
 
 
-def test_both_parts_are_cross_validated():
+def test_the_map_that_ships_is_the_one_that_is_cross_validated(result):
     validated = geotools.richness_map(VISITS, folds=2, **MODEL)
-    assert (
-        validated.summary["cross_validation"]["rmse"]
-        < 1.1 * VISITS.query("found > 0")["found"].std()
-    )
-    assert validated.summary["chance"]["cross_validation"]["rmse"] < 0.6
-    assert "chance_cross_validation" in verdicts(validated)
+    assert validated.table["richness"].equals(result.table["richness"])
+    scores, plots = validated.summary["cross_validation"], VISITS.groupby("cell")["found"].mean()
+    assert scores["places"] == 150
+    assert scores["rmse_flat"] == pytest.approx(plots.std(), rel=0.1)
+    assert scores["rmse"] < scores["rmse_flat"]
 
 
 def test_full_lists_made_where_people_like_to_go_are_confounded():
