@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from geotools.core.checks import Check
 from geotools.core.earth import Floats
 from geotools.core.errors import InputError
 from geotools.models.community.basis import Group, field
-from geotools.models.community.detection import MOST_PATCHY, Lists
+from geotools.models.community.detection import Lists
 from geotools.models.community.fit import fit_frequency, fit_occupancy
 from geotools.models.community.posterior import Community
 from geotools.species.visits import Visits
@@ -50,27 +49,6 @@ class SpeciesModel:
     @property
     def method(self) -> str:
         return "none" if self.community is None else "frequency" if self.no_total else "occupancy"
-
-    def checks(self) -> list[Check]:
-        if self.no_total:
-            checks = [Check("repeats", "warn", self.no_total)]
-        else:
-            checks = [Check("repeats", "pass", "Repeat visits tell what was missed.")]
-        if self.community is None:
-            return checks
-        if self.community.has_settled:
-            checks.append(Check("convergence", "pass", "The fit has settled."))
-        else:
-            advice = "The fit was still moving when it stopped. Try a coarser --grid."
-            checks.append(Check("convergence", "warn", advice))
-        if self.community.variances.get("patchiness") == MOST_PATCHY:
-            advice = (
-                "A species is listed far more often in some of its cells than in others. The "
-                "totals then leave out species that are very scarce in a cell, and may still rise "
-                "with effort. Compare them with the visits."
-            )
-            checks.append(Check("patchiness", "warn", advice))
-        return checks
 
 
 def fit_species(visits: Visits, cells: Cells) -> SpeciesModel:
@@ -120,10 +98,10 @@ def _groups(cells: Cells, visited: NDArray[np.bool_]) -> list[Group]:
         classes = cells.covariates[name]
         seen = classes.where(classes.isin(classes[visited]))
         groups.append(Group(name, pd.get_dummies(seen).to_numpy(float)))
-    scores = _scores(numbers.to_numpy(float, na_value=np.nan), visited)
+    scores = _scores(numbers.astype(float), visited)
     if scores.size:
-        groups.append(Group("covariates", scores))
-        groups += field("covariate curves", scores, visited, _COVARIATE_KNOTS)
+        groups += [Group(name, scores[[name]].to_numpy()) for name in scores]
+        groups += field("covariate curves", scores.to_numpy(), visited, _COVARIATE_KNOTS)
     # Slivers along a border would otherwise set the slope.
     size = np.log(np.maximum(cells.areas / np.median(cells.areas), 0.05))
     if size[visited].std() > 0.1:
@@ -131,13 +109,12 @@ def _groups(cells: Cells, visited: NDArray[np.bool_]) -> list[Group]:
     return groups
 
 
-def _scores(values: Floats, visited: NDArray[np.bool_]) -> Floats:
+def _scores(values: pd.DataFrame, visited: NDArray[np.bool_]) -> pd.DataFrame:
     """Return the columns that vary as z-scores, held to their range in the visited cells."""
-    known = pd.DataFrame(values[visited])
-    scores = (
-        pd.DataFrame(values).clip(known.min(), known.max(), axis=1) - known.mean()
-    ) / known.std()
-    return scores.loc[:, known.max() > known.min()].fillna(0).to_numpy(float)
+    values = values.where(np.isfinite(values))
+    values = values.loc[:, values[visited].nunique() > 1]
+    known = values[visited]
+    return ((values.clip(known.min(), known.max(), axis=1) - known.mean()) / known.std()).fillna(0)
 
 
 def _popularity(centres: Floats, visits: NDArray[np.int64]) -> Floats:

@@ -14,6 +14,7 @@ from geotools.core.ground import centres, ground_crs
 from geotools.grids.grid import ground_km2
 from geotools.records.records import Records
 from geotools.species.community import Cells, SpeciesModel, fit_species
+from geotools.species.map_checks import map_checks
 from geotools.species.visits import visits_of
 
 TOTALS = ["total_richness", "total_lower", "total_upper"]
@@ -40,7 +41,7 @@ def total_richness(
     if model.no_total:
         return Totals(None, model.no_total, [])
     columns = total_columns(model, np.ones(len(visits.species), bool))
-    return Totals(columns.set_index(cells.index), None, model.checks())
+    return Totals(columns.set_index(cells.index), None, map_checks(model))
 
 
 def described(cells: gpd.GeoDataFrame, covariates: pd.DataFrame) -> Cells:

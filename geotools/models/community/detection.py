@@ -17,10 +17,15 @@ from geotools.models.community.chance import mean_chance
 from geotools.models.hyper import Array, Indices
 
 # Beyond this, the records cannot tell a species that is absent from one that is ever so scarce.
-MOST_PATCHY = 1.0
+_MOST_PATCHY = 1.0
 _LEAST_PATCHY = 0.005
+# Of its half-normal prior, which decides only where few species were listed twice in a site.
+_PATCHINESS_SD = 0.2
 # The efforts and the log odds follow a change in patchiness a round late; a full step overshoots.
 _PATCHINESS_STEP = 0.3
+# The variance of log ease is drawn to this value with the weight of so many species. With few
+# repeats it would otherwise grow on and on, as rare species pass for common but hard to find.
+_USUAL_EASE_VARIANCE, _EASE_WEIGHT = 0.5, 20
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,7 @@ class Detection:
 
     def __init__(self, lists: Lists) -> None:
         self.visited, self._site = np.unique(lists.site, return_inverse=True)
+        self.is_revisited = np.bincount(self._site) > 1
         seasons, season = np.unique(lists.season, return_inverse=True)
         species = lists.listed.shape[1]
         self.shape = len(self.visited), species
@@ -60,7 +66,7 @@ class Detection:
             self._site[self._visit] * species + listed, return_inverse=True
         )
         self.log_ease = np.zeros(species)
-        self.ease_variance = 0.5
+        self.ease_variance = _USUAL_EASE_VARIANCE
         self.patchiness = 0.05
         self._in_season = np.ones((self._seasons, species))
         self._season_variance = 0.2
@@ -189,13 +195,16 @@ class Detection:
         information = np.vecdot(chance, self._counts**2) / 2
         score = shape**2 * np.vecdot(chance, slopes).sum(dtype=float)
         score += information @ self.effort_variance[:, 0]
-        step = np.clip(_PATCHINESS_STEP * score / (information.sum(dtype=float) + 5), -0.1, 0.1)
-        self.patchiness = float(np.clip(self.patchiness + step, _LEAST_PATCHY, MOST_PATCHY))
+        score -= self.patchiness / _PATCHINESS_SD**2
+        step = _PATCHINESS_STEP * score / (information.sum(dtype=float) + _PATCHINESS_SD**-2)
+        step = np.clip(step, -0.1, 0.1)
+        self.patchiness = float(np.clip(self.patchiness + step, _LEAST_PATCHY, _MOST_PATCHY))
 
     def learn_ease_variance(self, doubt: Array) -> None:
         """Update the variance of log ease among species, given each one's posterior variance."""
         known = np.sum(1 - doubt / self.ease_variance).clip(0)
-        self.ease_variance = float((self.log_ease @ self.log_ease + 1) / (known + 2))
+        squares = self.log_ease @ self.log_ease + _EASE_WEIGHT * _USUAL_EASE_VARIANCE
+        self.ease_variance = float(squares / (known + _EASE_WEIGHT))
 
     def variances(self) -> dict[str, float]:
         """Return the learnt variances by name."""

@@ -16,8 +16,9 @@ from geotools.models.hyper import Array, Indices
 _LEVEL_VARIANCE = 1.5**2
 # Each variance is drawn to this value with the weight of so many coefficients.
 _USUAL_VARIANCE, _USUAL_WEIGHT = 0.1, 0.5
+_LARGEST_VARIANCE = 25.0
 _LONGEST_STEP = 2.0
-_GRADIENT_STEPS = 3
+_GRADIENT_STEPS = 2
 # The information is approximate, and full steps would swing to and fro.
 _SHARED_STEP, _OWN_STEP = 0.6, 0.7
 
@@ -146,7 +147,8 @@ class Effects:
         """Update the variances. ``intercept_doubt`` is what unknown ease adds to an intercept's."""
         group = self.basis.group
         known = np.bincount(group, self._turn**2 @ (1 - self._left).sum(axis=1))
-        known[0] = max(known[0] - intercept_doubt.sum() / self.own_variance[0], known[0] / 10)
+        explained = self.own_variance[0] - 1 / (self._species_weight + 1 / self.own_variance[0])
+        known[0] *= max(1 - intercept_doubt.sum() / explained.sum(), 0)
         self.own_variance = _variance(np.bincount(group, (self.own**2).sum(axis=1)), known)
         share = self.shared_variance[group] / self._level_prior
         known = share * (1 - np.diag(self.shared_covariance) / self._level_prior)
@@ -201,4 +203,5 @@ class Effects:
 
 
 def _variance(squares: Array, known: Array) -> Array:
-    return (squares + _USUAL_WEIGHT * _USUAL_VARIANCE) / (known + _USUAL_WEIGHT)
+    variance = (squares + _USUAL_WEIGHT * _USUAL_VARIANCE) / (known + _USUAL_WEIGHT)
+    return np.minimum(variance, _LARGEST_VARIANCE)

@@ -18,9 +18,9 @@ from geotools.models.community.effects import Effects
 from geotools.models.community.posterior import Community, Searches
 from geotools.models.hyper import Array
 
-_LEAST_ROUNDS, _MOST_ROUNDS = 10, 120
+_LEAST_ROUNDS, _MOST_ROUNDS = 10, 200
 # The fit has settled when a round moves the sites' totals by less than this share, on average.
-_SETTLED = 5e-4
+_SETTLED = 1e-3
 _LABEL = "Fitting the species"
 
 
@@ -33,17 +33,16 @@ def fit_occupancy(lists: Lists, groups: Sequence[Group], sites: int) -> Communit
     within_reach = -np.expm1(-detection.exposure).sum(axis=0)
     share = np.clip((found.sum(axis=0) + 0.5) / (within_reach + 1), 1e-4, 0.8)
     effects = Effects(Basis.of(groups, found.any(axis=1)), visited, logit(share))
-    intercept_doubt = np.zeros(found.shape[1], np.float32)
     settling = _Settling()
     for number in track(count(), _LABEL):
-        log_odds, variance = effects.log_odds(), effects.variance + intercept_doubt
+        log_odds, variance = effects.log_odds(), effects.variance
         prior = mean_chance(log_odds, variance)
         for _ in range(1 if number else 4):
             detection.weigh(log_odds, variance)
             detection.search()
         chance, missed = detection.weigh(log_odds, variance)
         information = detection.information(prior, missed)
-        response, level = _without_effort(information)
+        response, level = _without_effort(information, detection.is_revisited)
         is_last = settling.is_over(chance)
         if number % 2 == 0 or is_last:
             effects.factorise(information.odds, level)
@@ -55,9 +54,8 @@ def fit_occupancy(lists: Lists, groups: Sequence[Group], sites: int) -> Communit
         between = information.cross.sum(axis=0)
         trade = between / (information.odds.sum(axis=0) + 1 / effects.own_variance[0])
         ease_doubt = 1 / (ease_precision - trade * between)
-        intercept_doubt = (trade**2 * ease_doubt).astype(np.float32)
         if number % 2:
-            effects.learn_variances(intercept_doubt)
+            effects.learn_variances(trade**2 * ease_doubt)
             detection.learn_ease_variance(ease_doubt)
     log_odds, variance, shared = effects.everywhere()
     log_odds[visited] -= detection.missed()
@@ -67,7 +65,7 @@ def fit_occupancy(lists: Lists, groups: Sequence[Group], sites: int) -> Communit
     )  # fmt: skip
     variances = effects.variances() | detection.variances()
     return Community(
-        found, log_odds, variance + intercept_doubt, shared, effects.prior(), information.odds,
+        found, log_odds, variance, shared, effects.prior(), information.odds,
         searches, variances, effects.level_sd(), settling.has_settled,
     )  # fmt: skip
 
@@ -103,13 +101,16 @@ def fit_frequency(found: NDArray[np.bool_], groups: Sequence[Group]) -> Communit
     )  # fmt: skip
 
 
-def _without_effort(information: Information) -> tuple[Array, Array]:
+def _without_effort(
+    information: Information, is_revisited: NDArray[np.bool_]
+) -> tuple[Array, Array]:
     """Return how far a site's log effort falls as all its log odds rise by 1, and what is then
     left of the information on such a rise.
     """
     cross = information.cross.sum(axis=1, dtype=float)
     response = cross / (information.rate.sum(axis=1, dtype=float) + 1e-6)
-    return response, np.maximum(information.odds.sum(axis=1, dtype=float) - response * cross, 0)
+    level = information.odds.sum(axis=1, dtype=float) - response * cross
+    return response, is_revisited * np.maximum(level, 0)
 
 
 def _step(
@@ -124,9 +125,16 @@ def _step(
     score, rate_score = chance - prior, detection.score()
     detection.learn_patchiness(chance)
     detection.learn_seasons()
-    response, level = _without_effort(information)
+    response, level = _without_effort(information, detection.is_revisited)
     on_effort = rate_score.sum(axis=1, dtype=float)
     on_level = score.sum(axis=1, dtype=float) - response * on_effort
+    # One list says next to nothing of a site's level, and in a sparse survey the small errors of
+    # the approximation, summed over such sites, would outweigh the repeats.
+    unfounded = on_level * ~detection.is_revisited
+    on_level -= unfounded
+    score -= (
+        information.odds * (unfounded / information.odds.sum(axis=1)).astype(np.float32)[:, None]
+    )
     shift = effects.step_shared(on_level, level).astype(np.float32)
     effort = on_effort * detection.effort_variance[:, 0] - shift * response
     effort = np.clip(effort, -1, 1, dtype=np.float32)

@@ -64,7 +64,12 @@ class Community:
 
     @cached_property
     def chance(self) -> Matrix:
-        """Each species' chance at each site, given the records: 1 where it was listed."""
+        """Each species' chance at each site, given the records: 1 where it was listed.
+
+        A frequency is the median, since a rare species' mean is highest where least is known.
+        """
+        if self.searches is None:
+            return np.where(self.found, np.float32(1), expit(self.log_odds))
         variance = self.own_variance + self.shared_variance.astype(np.float32)[:, None]
         return np.where(self.found, np.float32(1), mean_chance(self.log_odds, variance))
 

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from geotools.core.errors import InputError
 from geotools.gis.layers import read_layer
 from geotools.grids.cells import cell_layer
+from geotools.grids.grid import NO_CELL
 from geotools.records.placing import positions_in
 from geotools.records.read.placed import read_placed
 from geotools.species.read.gridded import Gridded, read_gridded
@@ -37,7 +39,7 @@ def read_cells(options: SpeciesMaps) -> tuple[Gridded, pd.DataFrame]:
         cells, position = placed.cells()
     else:
         placed.require_some()
-        cells = cell_layer(placed.grid, placed.grid.near(table.frame.envelope))
+        cells = cell_layer(placed.grid, np.unique(keys[keys != NO_CELL]))
         position = positions_in(cells, placed.keys)
     covariates = pd.DataFrame(values, index=keys).groupby(level=0).first().reindex(cells.index)
     gridded = Gridded(placed.records, placed.grid, cells.reset_index(drop=True), position)

@@ -46,12 +46,13 @@ _METHODS = {
 
 @dataclass(frozen=True)
 class Shown:
-    """The three tables, and why there is no total if there is none."""
+    """The three tables, whether they lack a total, and what the reader must know first."""
 
     cells: gpd.GeoDataFrame
     occupancy: pd.DataFrame
     ranges: pd.DataFrame
-    no_total: str | None
+    no_total: bool
+    caution: str | None
 
     @property
     def themes(self) -> list[Style]:
@@ -74,7 +75,7 @@ class Shown:
 
 def cell_style(shown: Shown) -> Style:
     first, *others = shown.themes
-    return replace(first, themes=tuple(others), caution=shown.no_total)
+    return replace(first, themes=tuple(others), caution=shown.caution)
 
 
 def species_map(shown: Shown, summary: Mapping[str, Any]) -> WebMap:
@@ -91,7 +92,7 @@ def species_map(shown: Shown, summary: Mapping[str, Any]) -> WebMap:
     return WebMap(
         "Where each species lives",
         [layer],
-        shown.no_total,
+        shown.caution,
         side_by_side=(themes[0].column, "occupancy"),
         subtitle=_subtitle(summary),
     )
@@ -105,7 +106,7 @@ def maps_report(shown: Shown, summary: Mapping[str, Any]) -> Report:
     return Report(
         _answer(shown, summary),
         [Section("Sites to protect", _sites(shown)), Section("The species", _species(shown))],
-        caution=shown.no_total,
+        caution=shown.caution,
         opening=[Maps("Species by cell.", shown.cells, [first, beside])],
         methods=methods and methods.format(terms=terms, **summary),
         title="Where each species lives",

@@ -15,6 +15,7 @@ from geotools.publish.result import Result
 from geotools.records.records import categories, spread
 from geotools.species.community import fit_species
 from geotools.species.distributions import Distributions
+from geotools.species.map_checks import map_checks
 from geotools.species.ranges import recorded_ranges
 from geotools.species.read.cells import read_cells
 from geotools.species.read.gridded import Gridded
@@ -41,14 +42,17 @@ def run(options: SpeciesMaps) -> Result:
         gridded = _visited_only(gridded)
         covariates = pd.DataFrame(index=gridded.cells.index)
     measured, checks = _measured(gridded.cells, options)
-    covariates = covariates.join(measured, rsuffix="_measured")
+    covariates = covariates.assign(**measured)
 
     visits, cells = gridded.visits(by_party=True), described(gridded.cells, covariates)
     model = fit_species(visits, cells)
     reported = visits.species.isin(wanted)
     maps = Distributions(model, gridded.cells["cell"], cells.areas, visits.species, reported)
     layer = gpd.GeoDataFrame(maps.by_cell(options.sites), geometry=gridded.cells.geometry)
-    shown = Shown(layer, maps.occupancy(), maps.ranges(ranges.loc[wanted]), model.no_total)
+    doubts = map_checks(model)
+    caution = next((check.message for check in doubts if check.verdict != "pass"), None)
+    sizes = maps.ranges(ranges.loc[wanted])
+    shown = Shown(layer, maps.occupancy(), sizes, bool(model.no_total), caution)
     summary = {
         "grid": gridded.grid.name,
         "cells": len(layer),
@@ -73,7 +77,7 @@ def run(options: SpeciesMaps) -> Result:
         records.rows(),
         partial(maps_report, shown, summary),
         summary,
-        checks=[*model.checks(), *checks],
+        checks=[*doubts, *checks],
         notes=notes,
         outputs=outputs,
         styles={"output": cell_style(shown)},
