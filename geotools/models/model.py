@@ -141,9 +141,8 @@ def _posed(design: Design, y: Array, offset: Array, likelihood: Sources, priors:
 
 def _best_optimum(problem: Problem, propagate: bool = False) -> Laplace:
     family = problem.likelihood.sources[0].family
-    level = family.link(np.average(problem.y, weights=problem.likelihood.weights)) - np.log(
-        np.exp(problem.offset).mean()
-    )
+    mean = np.asarray(np.average(problem.y, weights=problem.likelihood.weights))
+    level = family.link(mean) - np.log(np.exp(problem.offset).mean())
     start = _start(problem, [level], [])
     if not propagate and not is_misled(optimum := maximise(Laplace(problem, start), _COARSE)):
         best = _best_of_restarts(optimum)

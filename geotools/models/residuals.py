@@ -19,16 +19,18 @@ class Predictive:
     y: Array
     mean: Array
     variance: Array
-    weights: Array
+    row_weights: Array | None = None
+
+    @property
+    def weights(self) -> Array:
+        return np.ones(len(self.y)) if self.row_weights is None else self.row_weights
 
     def thinned(self, most: int = 1500) -> "Predictive":
         """Return rows in proportion to their weights: enough to judge a distribution."""
         total = np.cumsum(self.weights)
         count = int(min(most, max(round(total[-1]), 1)))
         rows = np.searchsorted(total, (np.arange(count) + 0.5) * total[-1] / count)
-        return Predictive(
-            self.counts, self.y[rows], self.mean[rows], self.variance[rows], np.ones(count)
-        )
+        return Predictive(self.counts, self.y[rows], self.mean[rows], self.variance[rows])
 
     def squared_residuals(self) -> Array:
         """Return the mean square of each quantile residual over its randomisation."""
@@ -87,5 +89,5 @@ def left_out(fit: Fit, counts: Counts) -> Predictive:
         - variance * (optimum.at.score + optimum.skew - optimum.at.weight * shift)
     )
     y, weights = fit.problem.y, fit.problem.likelihood.weights
-    weights = np.ones(len(y)) if weights is None else weights
-    return Predictive(counts, y[rows], mean[rows], variance[rows], weights[rows])
+    weights = None if weights is None else weights[rows]
+    return Predictive(counts, y[rows], mean[rows], variance[rows], weights)

@@ -125,13 +125,14 @@ class Forecast:
     def other_scales(self) -> dict[str, Array]:
         """Return ``rate`` and ``richness_recorded``."""
         lists, counts = self.lists, self.lists.model.fit.counts[0]
-        family, recorded = counts.source.family, 1.0
+        family = counts.source.family
+        recorded: Array | float = 1.0
         if isinstance(family, ZeroTruncated):
             counts = replace(counts, source=replace(counts.source, family=family.base))
         elif not family.least:
             seen = lists.model.residuals[0]
             listed = recorded_share(counts, lists.expected.predictor, lists.shifts)
-            recorded = self.full * listed + (1 - self.full) * short_mean(seen, seen.y > 0)
+            recorded = self.full * listed + (1 - self.full) * short_mean(seen, seen.y.clip(0, 1))
         rate = expected_count(counts, lists.prediction, shifts=lists.shifts).mean
         # A casual visit's count is not in proportion to its exposure.
         rate = rate * self.mean / lists.expected.mean

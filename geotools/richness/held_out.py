@@ -43,6 +43,7 @@ def held_out_checks(scores: Validation | None) -> list[Check]:
         f"map's, and it predicted {scores.level:.2f} times what was found there."
     )
     is_off = abs(np.log(scores.level)) > np.log(_TOLERATED_LEVEL)
+    is_off &= abs(scores.level - 1) > 2 * scores.level_se
     if ratio > max(_TOLERATED_ERROR, 1 + margin):
         message = (
             f"Where nobody went, this map is worse than a flat one. {found} Do not use it there."
@@ -54,10 +55,9 @@ def held_out_checks(scores: Validation | None) -> list[Check]:
             f"Where nobody went, this map is {how} than a flat one, which has the same value "
             f"in every cell. {found} Do not rely on its pattern in unvisited cells."
         )
-        verdict = "fail" if is_off and abs(scores.level - 1) > 2 * scores.level_se else "warn"
-        return [Check(HELD_OUT, verdict, message)]
+        return [Check(HELD_OUT, "fail" if is_off else "warn", message)]
     message = f"Where nobody went, this map is better than a flat one. {found}"
-    if is_off and abs(scores.level - 1) > 2 * scores.level_se:
+    if is_off:
         return [Check(HELD_OUT, "warn", f"{message} Trust its pattern more than its level.")]
     return [Check(HELD_OUT, "pass", message)]
 

@@ -152,7 +152,7 @@ def _check_covariates(chosen: list[str], measured: list[str]) -> None:
 
 
 def _models(atlas: Atlas) -> dict[str, Any]:
-    parts = {
+    parts: dict[str, tuple[Any, list[Check]]] = {
         "sampling": (atlas.sampling, atlas.sampling.model.checks),
         "richness": (atlas.richness, atlas.richness.checks),
     }

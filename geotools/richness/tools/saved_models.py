@@ -57,7 +57,7 @@ class RichnessModel(models.Model):
         places = _places(self, cells, roles, model.standard)
         return (fused_map if neutral else finished_map)(model, Rows(len(cells)), places)
 
-    def predict(self, table: Any, *, at: Any = None, **unused: Any) -> pd.DataFrame:  # type: ignore[override]
+    def predict(self, table: Any, *, at: Any = None, **unused: Any) -> pd.DataFrame:
         """Return the cells' ``richness`` as ``mean``, with ``sd``, ``lower`` and ``upper``."""
         return _predicted(self, table, at, unused, ["richness", "cv", "lower", "upper"])
 
@@ -81,7 +81,7 @@ class IntensityModel(models.Model):
         places = _places(self, cells, roles, chosen).assign(**chosen)
         return intensity_elsewhere(model, places, covariates, self.about["threshold"])
 
-    def predict(self, table: Any, *, at: Any = None, **unused: Any) -> pd.DataFrame:  # type: ignore[override]
+    def predict(self, table: Any, *, at: Any = None, **unused: Any) -> pd.DataFrame:
         """Return the cells' ``intensity`` as ``mean``, with ``sd``, ``lower`` and ``upper``."""
         columns = [f"intensity{ending}" for ending in ("", "_cv", "_lower", "_upper")]
         return _predicted(self, table, at, unused, columns)
