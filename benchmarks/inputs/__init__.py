@@ -8,7 +8,16 @@ from dataclasses import dataclass, field, replace
 
 from geotools.declare.example import Example
 
-SUBJECTS = ("records", "covariates", "richness", "observers", "invasives", "video", "trends")
+SUBJECTS = (
+    "records",
+    "covariates",
+    "richness",
+    "observers",
+    "invasives",
+    "video",
+    "species",
+    "trends",
+)
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ class SpeciesModel:
         return "none" if self.community is None else "frequency" if self.no_total else "occupancy"
 
 
-def fit_species(visits: Visits, cells: Cells) -> SpeciesModel:
+def fit_species(visits: Visits, cells: Cells, or_frequency: bool = True) -> SpeciesModel:
     """Fit occupancy where repeat visits allow it, and otherwise how often species are listed."""
     if visits.cell_count * len(visits.species) > MOST_PAIRS:
         raise InputError(
@@ -75,19 +75,20 @@ def fit_species(visits: Visits, cells: Cells) -> SpeciesModel:
         return SpeciesModel(*records, None, reason)
     groups = _groups(cells, visited)
     repeats = visits.listed.nnz - int(found.sum())
+    how_often = f"only {repeats:,} of the records list" if repeats else "no record lists"
+    cause = f"{how_often} a species again in a cell, on another date or by other observers"
     if repeats >= _LEAST_REPEATS:
         lists = Lists(visits.listed, visits.cell, visits.month)
         popularity = Group("popularity", _popularity(cells.centres, counts)[:, None])
         community = fit_occupancy(lists, [*groups, popularity], visits.cell_count)
         if community.level_sd <= _LARGEST_LEVEL_SD:
             return SpeciesModel(*records, community, None)
-    how_often = f"only {repeats:,} of the records list" if repeats else "no record lists"
+        cause = "the repeat visits are too few, or find the same species too seldom, to set it"
     reason = (
-        f"There is no total, because {how_often} a species again in a cell, on another date or by "
-        "other observers. Without enough repeats, a species that is absent cannot be told from "
-        "one that was missed. A coarser --grid or more years may bring more."
+        f"There is no total, because {cause}. Without enough repeats, a species that is absent "
+        "cannot be told from one that was missed. A coarser --grid or more years may bring more."
     )
-    return SpeciesModel(*records, fit_frequency(found, groups), reason)
+    return SpeciesModel(*records, fit_frequency(found, groups) if or_frequency else None, reason)
 
 
 def _groups(cells: Cells, visited: NDArray[np.bool_]) -> list[Group]:

@@ -35,7 +35,7 @@ def total_richness(
     """Estimate totals from the kept records, each of which lies in the cell at its ``position``."""
     visits = visits_of(records, position, len(cells), by_party=True)
     try:
-        model = fit_species(visits, described(cells, cells[list(covariates)]))
+        model = fit_species(visits, described(cells, cells[list(covariates)]), or_frequency=False)
     except InputError as error:
         return Totals(None, f"There is no total. {error}", [])
     if model.no_total:

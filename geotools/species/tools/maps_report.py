@@ -107,7 +107,13 @@ def maps_report(shown: Shown, summary: Mapping[str, Any]) -> Report:
         _answer(shown, summary),
         [Section("Sites to protect", _sites(shown)), Section("The species", _species(shown))],
         caution=shown.caution,
-        opening=[Maps("Species by cell.", shown.cells, [first, beside])],
+        opening=[
+            Maps(
+                "The number of species recorded follows where people looked.",
+                shown.cells,
+                [first, beside],
+            )
+        ],
         methods=methods and methods.format(terms=terms, **summary),
         title="Where each species lives",
         subtitle=_subtitle(summary),
