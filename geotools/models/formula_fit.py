@@ -203,7 +203,7 @@ def _pooled(residuals: Sequence[Predictive]) -> Predictive:
     rows = np.hstack(columns)
     y, mean, variance, trials = rows[:, :: -(-rows.shape[1] // 1500)]
     source = replace(first.counts.source, family=Binomial(trials))
-    return Predictive(replace(first.counts, source=source), y, mean, variance)
+    return Predictive(replace(first.counts, source=source), y, mean, variance, np.ones(len(y)))
 
 
 def _notes(stated: "Statement", fitted: Fit) -> list[str]:

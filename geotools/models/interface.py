@@ -192,7 +192,10 @@ class Model:
         fit = self.main_fit
         groups = group_columns(fit.design.terms)
         places = {name for effect in fit.fields for name in (effect.term.x, effect.term.y)}
-        columns = [name.strip() for name in fit.frame if name not in {*places, *groups}]
+        frames = [each.frame for each in self.fits.values()]
+        frames += [part for part in self.about.values() if isinstance(part, pd.DataFrame)]
+        held = (name for frame in frames for name in frame if name not in {*places, *groups})
+        columns = list(dict.fromkeys(str(name).strip() for name in held))
         values = f", its values of {listing(columns, 30)}" if columns else ""
         place = ", its exact place" if places else ""
         names = f" The groups of {listing(map(str.strip, groups))} are numbered, not named."

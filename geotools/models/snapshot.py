@@ -37,6 +37,7 @@ class Snapshot:
     bends: Array
     # Under expectation propagation, each site's mean times its curvature.
     sites: Array | None
+    # The log likelihood without its constant, and without the priors, whose defaults may change.
     value: float
 
     @classmethod
@@ -55,7 +56,7 @@ class Snapshot:
             optimum.mode,
             optimum._weight,
             at.score + at.weight * optimum.eta if isinstance(optimum, Propagation) else None,
-            optimum.value,
+            optimum.value - optimum.log_prior,
         )
 
     @one_thread
@@ -67,7 +68,7 @@ class Snapshot:
         with np.errstate(all="ignore"):
             kind = _ResumedLaplace if self.sites is None else _ResumedPropagation
             optimum = kind(problem, self.parameters, self)  # type: ignore[arg-type]
-            if not np.isclose(optimum.value, self.value, rtol=1e-7, atol=1e-3):
+            if not np.isclose(optimum.value - optimum.log_prior, self.value, rtol=1e-7, atol=1e-3):
                 raise ValueError("Its likelihood is not the one that was saved.")
         return optimum
 

@@ -4,6 +4,7 @@ import io
 import json
 import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -92,6 +93,13 @@ def test_the_file_says_what_it_holds_and_names_no_observer(visits, saved, tmp_pa
     models.load(saved).save(tmp_path / "m", find_groups=False)
     blind = models.load(tmp_path / "m").predict(visits)
     pd.testing.assert_frame_equal(blind, models.load(saved).predict(visits.assign(observer="?")))
+
+
+def test_a_model_of_format_1_still_opens(visits):
+    model = models.load(Path(__file__).with_name("stored") / "format_1.model")
+    assert model.predict(visits[:2]).to_numpy().ravel().tolist() == pytest.approx(
+        [3.04845, 1.05947, 1.48553, 5.58154, 1.22212, 0.45783, 0.56251, 2.32842], rel=1e-4
+    )
 
 
 def test_a_foreign_file_is_refused(tmp_path):
