@@ -28,7 +28,7 @@ HARDER += [("turnover", 0.3), ("all species change alike", 0.3)]
 # Each study's scenarios with their declines, and its number of replicates.
 STUDIES = {
     "isaac": (ISAAC, 200),
-    "harder": (HARDER, 100),
+    "harder": (HARDER, 80),
     "years": ([*ISAAC[2:5], ISAAC[6], HARDER[1], HARDER[4], HARDER[6]], 60),
 }
 

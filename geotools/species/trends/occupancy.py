@@ -51,37 +51,50 @@ class ListOccupancy:
 
 
 def trend_model(history: History) -> ListOccupancy:
-    """State the default model, whose priors are on the log odds of the average site.
-
-    Sites that joined late may differ from the old ones, so occupancy follows the year of a site's
-    first visit. No later visit may enter there, since people return to where they found things.
-    """
-    count, years = len(history.periods), history.years
+    """State the default model, whose priors are on the log odds of the average site."""
+    count, years, length = len(history.periods), history.years, history.visits.length
     elapsed = (years - years.mean()) / np.ptp(years)
     line = np.column_stack([np.ones(count), elapsed])
     walk = _random_walk(years)
     bends = walk - line @ np.linalg.lstsq(line, walk)[0]
-    is_first = np.diff(history.season_site, prepend=-1) > 0
-    joined = elapsed[history.season_period[is_first]]
+    site = history.season_site[history.season]
+    # Late sites may differ from early ones. Only the first visit may tell which a site is, since
+    # people return to where they found things.
+    joined = elapsed[history.season_period[np.diff(history.season_site, prepend=-1) > 0]]
+    popularity = np.log(np.bincount(site))
+    repeats = popularity - np.log(np.bincount(history.season_site))
+    richness = _usual_list_length(history, site)
+    of_site = _centred(np.column_stack([joined, richness, repeats]))
     occupancy = Predictor(
-        linalg.block_diag(line, [[1.0]]),
-        centred_normal([3.0, 2.0, 1.0]),
-        [(_padded(bends, 1), _variance("occupancy_steps", 0.05, ExponentialSD(0.05)))],
+        linalg.block_diag(line, np.eye(3)),
+        centred_normal([3.0, 2.0, 1.0, 0.5, 0.5]),
+        [(_padded(bends, 3), _variance("occupancy_steps", 0.05, ExponentialSD(0.05)))],
     )
-    length = history.visits.length
-    effort = _centred(np.column_stack([np.log(length), length == 1]))
+    # A list's length tells less of the search where lists are always long, or people go often.
+    effort = _centred(
+        np.column_stack([np.log(length), length == 1, richness[site], popularity[site]])
+    )
     season = _time_of_year(history.visits.day)
-    extra = effort.shape[1] + season.shape[1]
-    random = [(_padded(np.eye(count), extra), _variance("good_years", 0.1, ExponentialSD(0.1)))]
+    of_visit = np.hstack([effort, season])
+    good_years = _padded(np.eye(count), of_visit.shape[1])
+    random = [(good_years, _variance("good_years", 0.1, ExponentialSD(0.1)))]
     if season.size:
-        harmonics = np.eye(count + extra)[:, -season.shape[1] :]
+        harmonics = np.eye(len(good_years))[:, -season.shape[1] :]
         random.append((harmonics, _variance("time_of_year", 0.3, ExponentialSD(0.5))))
-    fixed = _padded(linalg.block_diag(line, np.eye(2)), season.shape[1])
-    detection = Predictor(fixed, centred_normal([1.5, 0.3, 1.0, 1.0]), random)
-    surveys, columns = _surveys(history, _centred(joined[:, None]), np.hstack([effort, season]))
+    fixed = _padded(linalg.block_diag(line, np.eye(4)), season.shape[1])
+    detection = Predictor(fixed, centred_normal([1.5, 0.3, 1.0, 1.0, 0.5, 0.5]), random)
+    surveys, columns = _surveys(history, of_site, of_visit)
     sites = _variance("sites", 3.0, ExponentialSD(5.0))
     model = Statement(surveys, occupancy, detection, sites, averaged=True)
     return ListOccupancy(history, model, columns)
+
+
+def _usual_list_length(history: History, site: Indices) -> Array:
+    """Return how much longer each site's lists are than others of their period, as a z-score."""
+    length, period = np.log(history.visits.length), history.period
+    length -= (np.bincount(period, length) / np.bincount(period))[period]
+    usual = np.bincount(site, length) / (np.bincount(site) + 1)
+    return usual / max(usual.std(), 0.01)
 
 
 def sparta_model(history: History) -> ListOccupancy:
