@@ -1,12 +1,15 @@
 """Occupancy with formulas, against unmarked and against simulated truth."""
 
+import zipfile
+
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy.special import expit
 
 from geotools import InputError, models
-from geotools.models.occupancy.formula_fit import fit_occupancy
+from geotools.models import fit_occupancy
 
 
 def survey(seed=0, sites=250, years=1, site_sd=0.0, observer_sd=0.0, hidden_sd=0.0):
@@ -92,6 +95,18 @@ def test_checks_notice_uneven_detection_and_presence_everywhere():
     assert verdicts(everywhere)[0] == "pass"
 
 
+def test_a_saved_model_predicts_as_before_and_names_nobody(tmp_path):
+    fit = fit_occupancy("owl ~ s(forest)", VISITS, "scale(wind) + (1 | observer)")
+    fit.save(path := tmp_path / "owls.model")
+    loaded = models.load(path)
+    assert repr(loaded) == repr(fit)
+    for part in ("occupancy", "detection"):
+        pd.testing.assert_frame_equal(loaded.predict(VISITS, part), fit.predict(VISITS, part))
+    with zipfile.ZipFile(path) as archive:
+        content = b"".join(map(archive.read, archive.namelist()))
+    assert b"Person" not in content and b"Wood" not in content
+
+
 def test_predictions_are_empty_for_a_missing_value_and_an_unknown_class():
     visits = VISITS.assign(kind=np.where(VISITS["forest"] > 0, "oak", "pine"))
     new = pd.DataFrame({"kind": ["oak", "ash", "oak"], "forest": [1, 1, None]}, list("abc"))
@@ -116,3 +131,13 @@ def test_predictions_are_empty_for_a_missing_value_and_an_unknown_class():
 def test_what_cannot_be_fitted_is_refused_in_plain_words(formula, visits, message):
     with pytest.raises(InputError, match=message):
         fit_occupancy(formula, visits)
+
+
+def test_a_model_without_covariates_is_saved_and_plotted(tmp_path):
+    fit_occupancy("owl ~ 1", VISITS, "wind").save(tmp_path / "owls.model")
+    loaded = models.load(tmp_path / "owls.model")
+    assert loaded.predict(VISITS[:1])["mean"].item() == pytest.approx(
+        VISITS.present.mean(), abs=0.02
+    )
+    [line] = loaded.plot("wind", "detection", ax=Figure().add_subplot()).lines
+    assert (np.diff(line.get_ydata()) < 0).all()

@@ -176,10 +176,7 @@ class OccupancyModel:
     def restored(cls, content: Mapping[str, Any]) -> "OccupancyModel":
         """Return the model of a file's content."""
         parts = {name: FittedPart(**part) for name, part in content["parts"].items()}
-        model = cls(**{field.name: content[field.name] for field in fields(cls)} | {"parts": parts})
-        # An estimate that cannot be shown is a fault of the file, to be told now.
-        repr(model)
-        return model
+        return cls(**{field.name: content[field.name] for field in fields(cls)} | {"parts": parts})
 
     def __repr__(self) -> str:
         heading = [f"{name}: {part.formula}" for name, part in self.parts.items()]
