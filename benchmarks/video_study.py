@@ -169,13 +169,13 @@ def replicate(scene, seed):
         ratios = counted.outputs["metrics"][truth.index].mean() / truth
         figures |= ratios.add_suffix(f"_{name}").to_dict()
     summary = calibration.summary
-    recall, claimed = summary["intervals"]["recall"], summary["richness_ratio"]
+    recall, claimed = summary["intervals"]["recall"], counted.summary["true_richness"]
     return figures | {
         "within_15_percent": abs(figures["richness_default"] - 1) <= 0.15,
         "min_frames": summary["min_frames"],
         "recall": summary["recall"],
         "recall_covered": recall["lower"] <= RECALL <= recall["upper"],
-        "richness_covered": claimed["lower"] <= figures["richness_default"] <= claimed["upper"],
+        "richness_covered": claimed and claimed["lower"] <= truth["richness"] <= claimed["upper"],
         "warned": any(check.verdict != "pass" for check in calibration.checks + counted.checks),
     }
 
@@ -188,7 +188,7 @@ def main():
     results = {}
     for number, (name, scene) in enumerate(SCENARIOS.items()):
         table = pd.DataFrame(replicate(scene, [number, seed]) for seed in range(replicates))
-        results[name] = table.astype(float).mean().round(3).to_dict()
+        results[name] = table.astype(float).mean().round(3).dropna().to_dict()
     record("video_study", replicates=replicates, scenarios=results)
 
 

@@ -66,10 +66,15 @@ def share(parts: ArrayLike, wholes: ArrayLike) -> Estimate:
     return Estimate(value, lower, betaincinv(hits + 1, misses, 0.975) if misses else 1.0)
 
 
-def corrected(value: float, error: Estimate) -> Estimate:
-    """Return the true value behind one that is ``error`` times too large."""
+def corrected(value: float, error: Estimate, measured_on: int, videos: int) -> Estimate:
+    """Return the true mean of some videos, whose count is ``error`` times too large on average.
+
+    The interval is one of prediction: these videos stray from that average as the others did.
+    """
+    half = (error.upper - error.value) * math.sqrt(1 + measured_on / videos)
+    errors = [error.value, error.value + half, max(error.value - half, 0)]
     with np.errstate(divide="ignore", invalid="ignore"):
-        return Estimate(*np.divide(value, [error.value, error.upper, error.lower]).tolist())
+        return Estimate(*np.divide(value, errors).tolist())
 
 
 def _ratio(parts: ArrayLike, wholes: ArrayLike) -> tuple[float, float, int]:

@@ -52,6 +52,7 @@ class RichnessError:
     false: float
     lost: float
     true: float
+    videos: int
 
 
 def choose(
@@ -86,7 +87,7 @@ def choose(
     # Videos that happen to agree must not claim more than counts of so few mistakes can show.
     noise = math.sqrt(1 + gained.sum() + missed.sum()) / max(true.sum(), 1)
     ratio = intervals.ratio(true + gained - missed, true, noise)
-    return rule, RichnessError(ratio, gained.mean(), missed.mean(), true.mean())
+    return rule, RichnessError(ratio, gained.mean(), missed.mean(), true.mean(), len(busy))
 
 
 def _needed(frames: ArrayLike, size: ArrayLike, growth: ArrayLike) -> NDArray[np.int64]:

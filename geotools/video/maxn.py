@@ -40,7 +40,7 @@ def frequent_pairs(
     pairs = count_maxn(boxes)
     sure = pairs if boxes["sure"].all() else count_maxn(boxes[boxes["sure"]])
     passed = among(pairs, sure[sure["frames"] >= needed[sure["video"]].to_numpy()], PAIR)
-    if trust_people:
+    if trust_people and not passed.all():
         passed = passed | among(pairs, boxes[boxes["by_person"]], PAIR)
     rows.drop("taxon in too few frames", pairs["rows"][~passed].sum())
     return pairs[passed].drop(columns=["frames", "rows"]).reset_index(drop=True)

@@ -257,6 +257,7 @@ class VideoMaxn(Detected, Located, Prefixed, Outputs):
         "richness_ratio": Column("Counted over true richness", "On held-out videos."),
         "richness_lower": Column("Counted over true richness: lower 95% limit"),
         "richness_upper": Column("Counted over true richness: upper 95% limit"),
+        "richness_videos": Column("Videos on which that was measured"),
         "calibration_format": Column("Version of this table's layout"),
     },
     citations=(FLEURE,),

@@ -115,7 +115,7 @@ def test_cutoffs_near_1_are_printed_whole_and_first(small):
     result = geotools.video_calibrate(boxes.assign(score=0.999 + boxes["score"] / 1000), truth)
     shown = result.report().opening[0].frame
     assert list(shown) == ["Taxon", "Cut-off", "For counting"]
-    assert shown["Cut-off"].str.rstrip("*").astype(float).equals(result.table["threshold"])
+    assert shown["Cut-off"].astype(float).equals(result.table["threshold"])
     assert f"{result.table['threshold'][0]:.6f}" in result.report_html()
 
 

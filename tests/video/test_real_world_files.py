@@ -184,6 +184,19 @@ def test_boxes_that_repeat_elimination_marked_are_left_out(tmp_path):
     result = geotools.video_maxn(megadetector(tmp_path, [box(), box(conf=-0.62)]), threshold=0)
     assert result.table["maxn"].tolist() == [1]
     assert result.rows.dropped == {"marked as a repeat detection": 1}
+    assert metrics(speciesnet(tmp_path, (DEER, [box(), box(conf=-0.62)]))) == [[1, 1]]
+
+
+def test_a_column_option_that_no_input_uses_is_refused(tmp_path):
+    with pytest.raises(geotools.InputError, match="would not use"):
+        counts(megadetector(tmp_path, [box()]), x_field="east", y_field="north")
+
+
+def test_a_report_shows_no_folder_above_the_videos():
+    names = ["/Users/ann/reef/a/1.mp4", "/Users/ann/reef/b/1.mp4"]
+    result = geotools.video_maxn(pd.DataFrame({"video": names, "frame": 1, "taxon": ["cod", None]}))
+    assert result.summary["empty_videos"] == ["b/1.mp4"]
+    assert result.table["video"].tolist() == names[:1]
 
 
 @pytest.mark.parametrize(

@@ -180,7 +180,8 @@ def _add_rows(table: Table, rows: pd.DataFrame, by_event: bool, collector: Colle
         collector.notes.append(f"{uncounted:,} observations without a count were counted as 1.")
     columns: dict[str, Any] = {name: rows[name] for name in CORNERS}
     if probability := table.find(*_PROBABILITY):
-        columns["confidence"] = bounded(table, probability, 0, 1)
+        # A person's probability is only approximate, and no threshold is meant for it.
+        columns["confidence"] = np.where(rows["human"], np.nan, bounded(table, probability, 0, 1))
     # One box may hold animals of two sexes, on two rows. A row without a box has only its id.
     traits = {name: optional_text(table, name) for name in ("sex", "lifeStage", "individualID")}
     ids = optional_text(table, "observationID").replace("", None).to_frame()

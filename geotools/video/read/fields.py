@@ -77,7 +77,7 @@ def frame_number(value: Any) -> int:
 
 def track_number(text: str) -> int:
     """Return a track's id plus 1, or 0 for the -1 of a box that no tracker followed."""
-    return frame_number(max(float(text), -1) + 1)
+    return int(text) + 1 if text.isdecimal() else frame_number(max(float(text), -1) + 1)
 
 
 def corners_of(entry: Mapping[str, Any]) -> tuple[float, float, float, float]:

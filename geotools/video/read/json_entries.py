@@ -19,6 +19,7 @@ _CHUNK_BYTES = 1 << 16
 # Python writes a missing number so, though JSON has no such word.
 _NAN = re.compile(rb"(?<=[:,\[ ])NaN(?=\s*[,\]}])")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_STEP = np.array([(code in b"[{") - (code in b"]}") for code in range(256)])
 
 
 def entries(path: Path, key: str) -> Iterator[Any]:
@@ -73,8 +74,7 @@ def _shallow(path: Path) -> Iterator[bytes]:
         escape = b"\\" * unescaped.endswith(b"\\")
         marks = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE), np.uint8)
         inside = np.logical_xor.accumulate(np.append(quoted, marks == ord('"')))
-        steps = np.isin(marks, [*b"[{"]).astype(int) - np.isin(marks, [*b"]}"])
-        depths = np.cumsum(np.append(depth, steps * ~inside[1:]))
+        depths = np.cumsum(np.append(depth, _STEP[marks] * ~inside[1:]))
         if depths.max() > MAX_NESTING:
             raise InputError(f"{path.name} nests too deep: the limit is {MAX_NESTING} levels.")
         depth, quoted = depths[-1], inside[-1]

@@ -21,6 +21,8 @@ class LeftOut:
 
 
 NOT_AN_ANIMAL = LeftOut("not an animal")
+# MegaDetector's repeat detection elimination gives rocks and branches a negative confidence.
+ELIMINATED = LeftOut("marked as a repeat detection")
 
 
 @lru_cache(maxsize=10_000)

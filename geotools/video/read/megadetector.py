@@ -11,7 +11,7 @@ from geotools.video.read.collector import Collector
 from geotools.video.read.exports import USUAL_THRESHOLD
 from geotools.video.read.fields import corners_of, frame_number, score, understood
 from geotools.video.read.json_entries import BARE, entries, outer_values
-from geotools.video.read.labels import NOT_AN_ANIMAL, LeftOut, is_no_animal, ranks_in
+from geotools.video.read.labels import ELIMINATED, NOT_AN_ANIMAL, LeftOut, is_no_animal, ranks_in
 from geotools.video.read.media import Media
 
 _CATEGORIES = {"1": "animal", "2": "person", "3": "vehicle"}
@@ -22,8 +22,6 @@ _EARLY_THRESHOLD = 0.8
 # These formats are older than version 5, and did not have to name their detector.
 _EARLY_FORMATS = ("1", "1.0", "1.1")
 _SCORE_OF_CLASS = itemgetter(1)
-# Repeat detection elimination keeps the boxes of rocks and branches, with a negative confidence.
-_ELIMINATED = LeftOut("marked as a repeat detection")
 
 
 class _Labels:
@@ -50,7 +48,7 @@ class _Labels:
         if not (classes := box.get("classifications")):
             return category, math.nan
         best = max(classes, key=_SCORE_OF_CLASS) if len(classes) > 1 else classes[0]
-        return str(self._classes.get(str(best[0]), category)), score(best[1])
+        return str(self._classes.get(str(best[0])) or category), score(best[1])
 
 
 def read_megadetector(path: Path, collector: Collector) -> None:
@@ -107,7 +105,7 @@ def _add_file(entry: dict[str, Any], collector: Collector, media: Media, labels:
     for box in boxes:
         frame = frame_number(box["frame_number"]) if numbered else STILL
         given = float(box["confidence"] if "confidence" in box else box["conf"])
-        label, label_score = labels.of(box) if given >= 0 else (_ELIMINATED, math.nan)
+        label, label_score = labels.of(box) if given >= 0 else (ELIMINATED, math.nan)
         collector.add(video, clip, frame, label, score(abs(given)), label_score, corners_of(box))
         if moving:
             frames.setdefault(str(box["category"]), set()).add(frame)

@@ -29,7 +29,7 @@ _POOLS = ("pool", "species_in_pool")
 _TOTALS = {"all", "sum", "total"}
 # Format 2 added these, with one value for the whole model.
 _LEAST = ("min_frames", "min_frames_at", "min_frames_growth")
-_RICHNESS = ("richness_ratio", "richness_lower", "richness_upper")
+_RICHNESS = ("richness_ratio", "richness_lower", "richness_upper", "richness_videos")
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Cutoffs:
     for_counting: "Cutoffs | None" = None
     least: LeastFrames | None = None
     richness: Estimate | None = None
+    videos: int = 0
 
     def of(self, taxa: Iterable[str]) -> dict[str, float]:
         """Return the cut-off of each taxon that has one."""
@@ -54,8 +55,8 @@ class Cutoffs:
 
 def calibration_table(calibration: Calibration) -> pd.DataFrame:
     """Return the table that video-calibrate writes, and that is read back here."""
-    least = calibration.least
-    values = (least.frames, least.usual, least.growth, *calibration.richness.ratio, FORMAT_VERSION)
+    least, error = calibration.least, calibration.richness
+    values = (least.frames, least.usual, least.growth, *error.ratio, error.videos, FORMAT_VERSION)
     names = (*_LEAST, *_RICHNESS, FORMAT_COLUMN)
     return calibration.table.assign(**dict(zip(names, values, strict=True)))
 
@@ -132,9 +133,12 @@ def read_cutoffs(source: Source) -> Cutoffs:
     counting = _cutoffs(table, table.require("count_threshold"), calibrated=True)
     frames = _filled(table, _LEAST[:1], 1, 10**9, whole=True).max()
     usual, growth = _filled(table, _LEAST[1:2], 1, 10**12)[0], _filled(table, _LEAST[2:], 0, 1)[0]
-    richness = Estimate(*(bounded(table, table.require(name), 0, 10**9)[0] for name in _RICHNESS))
+    *limits, videos = (bounded(table, table.require(name), 0, 10**9)[0] for name in _RICHNESS)
     least = LeastFrames(int(frames), usual, growth)
-    return replace(strict, for_counting=counting, least=least, richness=richness)
+    richness, measured_on = Estimate(*limits), int(np.nan_to_num(videos))
+    return replace(
+        strict, for_counting=counting, least=least, richness=richness, videos=measured_on
+    )
 
 
 def _cutoffs(table: Table, column: str, calibrated: bool) -> Cutoffs:

@@ -10,7 +10,7 @@ from geotools.video.read.collector import Collector
 from geotools.video.read.exports import USUAL_THRESHOLD
 from geotools.video.read.fields import corners_of, score, understood
 from geotools.video.read.json_entries import BARE, entries, is_bare
-from geotools.video.read.labels import NOT_AN_ANIMAL, is_no_animal, taxon_of
+from geotools.video.read.labels import ELIMINATED, NOT_AN_ANIMAL, is_no_animal, taxon_of
 from geotools.video.read.media import Media
 
 _ANIMAL, _PERSON, _VEHICLE = "1", "2", "3"
@@ -41,14 +41,18 @@ def _add_image(entry: dict[str, Any], collector: Collector, media: Media) -> boo
     video, boxes = collector.video(name), entry["detections"]
     if not boxes:
         collector.add(video, clip, STILL, None)
-    clear = [str(box["category"]) for box in boxes if score(box["conf"]) >= USUAL_THRESHOLD]
+    clear = [str(box["category"]) for box in boxes if float(box["conf"]) >= USUAL_THRESHOLD]
     of_image = _label_of_image(entry, clear)
     for box in boxes:
         final = box.get("processed_classification")
         label, given = (final.get("class") or "animal", final.get("score")) if final else of_image
         label_score = math.nan if given is None else score(given)
         taxon = label if str(box["category"]) == _ANIMAL else NOT_AN_ANIMAL
-        collector.add(video, clip, STILL, taxon, score(box["conf"]), label_score, corners_of(box))
+        confidence = float(box["conf"])
+        taxon = ELIMINATED if confidence < 0 else taxon
+        collector.add(
+            video, clip, STILL, taxon, score(abs(confidence)), label_score, corners_of(box)
+        )
     named = taxon_of(of_image[0])
     return clear.count(_ANIMAL) > 1 and named != "animal" and not is_no_animal(named)
 

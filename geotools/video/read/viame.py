@@ -52,7 +52,7 @@ def read_viame(path: Path, collector: Collector) -> None:
             if name not in videos:
                 videos[name] = collector.video(name)
             taxon, confidence = _best_pair(row)
-            corners = tuple(map(_number, row[3:7]))
+            corners = tuple(map(float if separator == "," else _number, row[3:7]))
             frame, track = frame_number(row[2]), track_number(row[0])
             collector.add(videos[name], "", frame, taxon, confidence, corners=corners, track=track)
     for name in videos or [stem]:

@@ -184,15 +184,16 @@ def _cutoff_listing(table: pd.DataFrame) -> Listing:
     """Three columns fit a phone. Cut-offs are text, since 0.999646 must not be rounded to 1."""
     columns = {
         "Taxon": table["taxon"],
-        "Cut-off": table["threshold"].map("{:.6f}".format) + np.where(table["pooled"], "*", ""),
+        "Cut-off": table["threshold"].map("{:.6f}".format),
         "For counting": table["count_threshold"].map("{:.6f}".format),
     }
     caption = (
         "A taxon is present if its labels reach the cut-off in enough frames. Its MaxN is then "
         "taken from the labels that reach the one for counting."
     )
-    pooled = " * From the mistakes of all labels, since the taxon's own were too few."
-    return Listing(caption + pooled * bool(table["pooled"].any()), pd.DataFrame(columns))
+    if pooled := table["pooled"].sum():
+        caption += f" Taxa with too few mistakes of their own ({pooled:,}) share one cut-off."
+    return Listing(caption, pd.DataFrame(columns))
 
 
 def _commonest_mistakes(confusion: pd.DataFrame) -> Listing:

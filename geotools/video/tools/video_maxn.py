@@ -46,6 +46,7 @@ def run(options: VideoMaxn) -> Result:
     if cutoffs.least and busy is not None and options.min_frames is None:
         needed = pd.Series(cutoffs.least.needed(busy), busy.index)
     pairs = frequent_pairs(boxes, needed, options.min_frames is None, found.rows)
+    asked = needed[boxes["video"].unique().tolist()].tolist() or [1]
     unidentified = pairs["taxon"].isin(found.unidentified).to_numpy()
     fall_backs = are_fall_backs(pairs, found.lineages)
     by_video = video_metrics(pairs, processed, ~(unidentified | fall_backs))
@@ -54,9 +55,13 @@ def run(options: VideoMaxn) -> Result:
     shown = by_video.assign(video=by_video["video"].map(without_folders(by_video["video"])))
     outcome = shown.groupby("outcome")["video"].agg(list)
     richness = intervals.mean(by_video["richness"].dropna())
+    unknown, true = _unknown_error(cutoffs, busy, is_model, options), None
+    if cutoffs.richness and not unknown:
+        counted = max(by_video["richness"].count(), 1)
+        true = intervals.corrected(richness.value, cutoffs.richness, cutoffs.videos, counted)
     summary = {
         "threshold": found.threshold,
-        "min_frames": {"least": min(needed, default=1), "most": max(needed, default=1)},
+        "min_frames": {"least": min(asked), "most": max(asked)},
         "two_cutoffs": bool(boxes["sure"].sum() < len(boxes)),
         "videos": len(by_video),
         "empty_videos": outcome.get("empty", []),
@@ -65,19 +70,19 @@ def run(options: VideoMaxn) -> Result:
         "unidentified": sorted(set(pairs["taxon"][unidentified])),
         "fall_backs": sorted(set(pairs["taxon"][fall_backs])),
         "mean_richness": richness._asdict(),
+        "true_richness": true and true._asdict(),
         "metrics": shown,
     }
     _explain(found, summary, deployments, options)
     caution = _caution(cutoffs, options) if is_model else None
     if caution:
         found.checks.insert(0, Check("uncalibrated", "warn", caution))
-    verdict = _verdict(richness, cutoffs, busy, is_model, options)
     layer = by_video if deployments is None else _joined(by_video, deployments, options.prefix)
     style = Style(f"{options.prefix}richness", "Taxa seen")
     return Result(
         with_zeros(table, processed) if options.zeros else table,
         found.rows,
-        partial(maxn_report, pairs, layer, style, summary.copy(), verdict, caution, options),
+        partial(maxn_report, pairs, layer, style, summary.copy(), unknown, caution, options),
         summary,
         found.checks,
         found.notes,
@@ -165,29 +170,20 @@ def _caution(cutoffs: Cutoffs, options: VideoMaxn) -> str | None:
     return None
 
 
-def _verdict(
-    richness: Estimate, cutoffs: Cutoffs, busy: pd.Series | None, is_model: bool, options: VideoMaxn
-) -> str:
-    """Return what can be said of the true richness."""
-    if not is_model:
-        return (
-            "The labels have no scores under 1, and were taken to be a person's. If a model made "
-            "them, we cannot tell how many are wrong."
-        )
+def _unknown_error(
+    cutoffs: Cutoffs, busy: pd.Series | None, is_model: bool, options: VideoMaxn
+) -> str | None:
+    """Return why the error in richness is not known, or None if the calibration tells it."""
     error, least = cutoffs.richness, cutoffs.least
+    if not is_model:
+        return "the labels have no scores under 1, and were taken to be a person's"
     if error is None or least is None or busy is None or not error.is_known:
-        reason = f"that needs a calibration on {intervals.FEWEST_VIDEOS} videos or more"
-    elif options.min_frames is not None:
-        reason = "the calibration measured that for its own least number of frames"
-    elif not 1 / _UNLIKE <= busy[busy > 0].median() / least.usual <= _UNLIKE:
-        reason = "the calibration measured that at another frame rate or length of video"
-    else:
-        true = intervals.corrected(richness.value, error)
-        return (
-            f"Allowing for the error that the calibration measured, these videos truly hold "
-            f"{true.text('.1f')} on average."
-        )
-    return f"We cannot tell how far the model's mistakes put that from the truth: {reason}."
+        return f"that needs a calibration on {intervals.FEWEST_VIDEOS} videos or more"
+    if options.min_frames is not None:
+        return "the calibration measured that for its own least number of frames"
+    if not 1 / _UNLIKE <= busy[busy > 0].median() / least.usual <= _UNLIKE:
+        return "the calibration measured that at another frame rate or length of video"
+    return None
 
 
 def _explain(
@@ -234,17 +230,24 @@ def maxn_report(
     layer: pd.DataFrame,
     style: Style,
     summary: dict[str, Any],
-    verdict: str,
+    unknown: str | None,
     caution: str | None,
     options: VideoMaxn,
 ) -> Report:
     by_video, richness = summary["metrics"], Estimate(**summary["mean_richness"])
-    spread = f" (95% interval for such videos: {richness.lower:.1f} to {richness.upper:.1f})"
-    counted = (
-        f"We counted {richness.value:.1f} taxa in the average video" + spread * richness.is_known
-    )
+    counted = f"We counted {richness.value:.1f} taxa in the average video"
+    if true := summary["true_richness"]:
+        verdict = (
+            f". Allowing for the model's mistakes, these videos truly hold {true['value']:.1f} "
+            f"(95% interval: {true['lower']:.1f} to {true['upper']:.1f})."
+        )
+    else:
+        spread = f" (95% interval for such videos: {richness.lower:.1f} to {richness.upper:.1f})"
+        verdict = (
+            f"{spread * richness.is_known}. We cannot tell how many labels are wrong: {unknown}."
+        )
     answer = [
-        f"{counted}. {verdict}" if by_video["richness"].count() else "No video could be counted.",
+        counted + verdict if by_video["richness"].count() else "No video could be counted.",
         f"Videos: {len(by_video):,}, of which {len(summary['empty_videos']):,} empty and "
         f"{len(summary['failed_videos']):,} failed. Taxa: {summary['taxa']:,}, whose MaxN sum to "
         f"{pairs['maxn'].sum():,}.",
