@@ -3261,7 +3261,8 @@ def video_calibrate(
         With .table, .summary, .checks, .plot() and .explore(). The table's own columns are
         taxon, threshold, count_threshold, pooled, recall, precision, accuracy, discard,
         animals, found, boxes, right, false, discarded, lost, loss_*, min_frames, min_frames_at,
-        min_frames_growth, richness_ratio, richness_lower, richness_upper, calibration_format.
+        min_frames_growth, richness_ratio, richness_lower, richness_upper, richness_videos,
+        calibration_format.
     """
 
 def web_map(
