@@ -122,14 +122,16 @@ class ExpectedCounts:
 
     def observed(self, site: NDArray[np.integer], period: NDArray[np.integer]) -> Array:
         """Return the weighted number of the species' distinct records in each period."""
-        return np.bincount(period, self._weights[period, site], len(self._weights))
+        return np.bincount(period, self._weights[period, site], len(self._weights)).astype(float)
 
     def at(self, factor: Array) -> tuple[Array, Array, Array]:
         """Return each period's expected count, its slope in the factor, and its variance."""
         missed = np.exp(-self._rate * factor[self._period])
         found = self._weight * (1 - missed)
         terms = (found, self._weight * self._rate * missed, self._weight * found * missed)
-        mean, slope, variance = (np.bincount(self._period, t, len(factor)) for t in terms)
+        mean, slope, variance = (
+            np.bincount(self._period, term, len(factor)).astype(float) for term in terms
+        )
         return mean, slope, variance
 
     def factors(self, counts: Array) -> Array:

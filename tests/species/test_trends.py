@@ -151,6 +151,14 @@ def test_a_species_stays_in_the_table_when_sparta_leaves_out_its_only_cell():
     assert table[["verdict", "records"]].iloc[1].tolist() == ["too few records", 0]
 
 
+@pytest.mark.parametrize("method", ["auto", "sparta", "frescalo"])
+def test_a_vanished_species_declines_and_one_on_every_list_is_stable(method):
+    vanished = RECORDS[(RECORDS["species"] != FIRST) | (RECORDS["date"] < "1998")]
+    everywhere = pd.concat([RECORDS, RECORDS.assign(species=FIRST)]).drop_duplicates()
+    tables = [trends(each, species=[FIRST], method=method).table for each in (vanished, everywhere)]
+    assert [table["verdict"].item() for table in tables] == ["decline", "stable"]
+
+
 def test_one_failure_does_not_stop_the_others(monkeypatch):
     fit, calls = occupancy.find_posterior, []
 

@@ -93,7 +93,9 @@ def fit_occupancy(
         Part(each.terms, each.frame, own)
         for each, own in zip(stated, _by_part(priors_named(priors)), strict=True)
     ]
-    posterior = find_posterior(_statement(*parts, of_visit), detected > 0, tolerance=1e-7)
+    posterior = find_posterior(
+        _statement(parts[0], parts[1], of_visit), detected > 0, tolerance=1e-7
+    )
     recipes = [each.recipe for each in stated]
     fitted = _fitted_parts(posterior, parts, recipes, [formula, detection])
     index = table.iloc[first].set_index(keys).index

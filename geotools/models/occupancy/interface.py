@@ -176,7 +176,7 @@ class OccupancyModel:
     def restored(cls, content: Mapping[str, Any]) -> "OccupancyModel":
         """Return the model of a file's content."""
         parts = {name: FittedPart(**part) for name, part in content["parts"].items()}
-        return cls(**{field.name: content[field.name] for field in fields(cls)} | {"parts": parts})
+        return cls(parts, *(content[field.name] for field in fields(cls)[1:]))
 
     def __repr__(self) -> str:
         heading = [f"{name}: {part.formula}" for name, part in self.parts.items()]

@@ -105,7 +105,8 @@ class Likelihood:
 
     def _at_nodes(self, batch: Batch) -> AtNodes:
         log_odds = self._log_odds[batch.seasons]
-        nodes = log_weights = np.zeros(1)
+        nodes: Array = np.zeros(1)
+        log_weights = nodes
         if self._sd:
             nodes, log_weights = site_effect_nodes(self._sd, log_odds, log_odds.shape[1])
         odds = odds_at(log_odds, nodes)

@@ -166,7 +166,8 @@ def find_posterior(
 
     parameters = _starting_values(model, detected)
     log_variances = np.log([hyper.start for _, hyper in model.random])
-    likelihood, reach, moved = likelihood_at(parameters), np.ones(len(log_variances)), 0.0
+    likelihood = likelihood_at(parameters)
+    reach, moved = np.ones(len(log_variances)), np.zeros(len(log_variances))
     for _ in range(_MOST_STEPS):
         gradient, curvature = model.derivatives(likelihood, parameters)
         quadratic = _Quadratic(model, parameters, gradient, curvature, log_variances)
@@ -178,7 +179,7 @@ def find_posterior(
             moved = wanted.clip(-reach, reach)
             log_variances = log_variances + moved
             quadratic = _Quadratic(model, parameters, gradient, curvature, log_variances)
-        if quadratic.gain < tolerance and np.abs(moved).max() < 0.1:
+        if quadratic.gain < tolerance and np.all(np.abs(moved) < 0.1):
             return quadratic.posterior(likelihood)
         step = quadratic.step * min(1, _LONGEST_STEP / np.abs(quadratic.step).max())
         before = likelihood.value + quadratic.log_prior

@@ -45,10 +45,10 @@ def presence(posterior: Posterior, columns: sparse.csr_array, period: Indices) -
         lost[batch.sites], gained[batch.sites] = at.mean(ends * (1 - ends[:, ::-1])).T
         expected, weighted = at.mean(chance), chance * at.weight
         mean[batch.sites], doubt[batch.sites] = expected, expected - np.vecdot(weighted, chance)
-        covariance += np.tensordot(weighted, chance, [(0, 2), (0, 2)]) - expected.T @ expected
+        covariance += np.tensordot(weighted, chance, ([0, 2], [0, 2])) - expected.T @ expected
         for place, rows, multipliers in likelihood.scores(batch, at):
             together = weighted @ (multipliers - at.mean(multipliers)[..., None]).mT
-            jacobian[:, place] += np.tensordot(together, rows, [(0, 2), (0, 1)])
+            jacobian[:, place] += np.tensordot(together, rows, ([0, 2], [0, 1]))
     of_row = np.tile(np.arange(periods), sites)
     jacobian[:, beta] += (indicators(of_row, periods, doubt.ravel()).T @ columns).toarray()
     visited = indicators(period, periods, doubt[surveys.site, period])

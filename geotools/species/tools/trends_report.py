@@ -105,7 +105,8 @@ def _answer(
 ) -> list[str]:
     counts, fitted = summary["verdicts"], summary["species_fitted"]
     if not fitted:
-        return [f"No species has a trend from {years}: {counts[TOO_FEW]:,} had too few records."]
+        cause = "the fits failed" if summary["failed_fits"] else "there are too few records"
+        return [f"No species has a trend from {years}, since {cause}."]
     lines = []
     for verdict, verb in (("decline", "declined"), ("increase", "increased")):
         named = table[table["verdict"] == verdict].head(_MOST_NAMED)

@@ -18,7 +18,7 @@ def choose_method(history: History, asked: str) -> tuple[str, str]:
     """Return the method to use, and a sentence on why."""
     repeats, followed = history.repeated_seasons, _followed_cells(history)
     if asked == "auto":
-        again = f"a cell was visited on a second date within one period {repeats:,} times"
+        again = f"the records hold {repeats:,} repeated visits to a cell within a period"
         if repeats >= _FEWEST_REPEATS:
             return "occupancy", f"The method is occupancy, since {again}."
         if followed >= _FEWEST_REPEATS:
@@ -27,7 +27,7 @@ def choose_method(history: History, asked: str) -> tuple[str, str]:
                 f"{_FEWEST_YEARS_OF_CELL} years or more."
             )
         return "frescalo", (
-            f"The method is frescalo, since {again}, which is too few for an occupancy model. "
+            f"The method is frescalo, since {again}, too few for an occupancy model. "
             "It tells how each species changed beside the common ones."
         )
     if not repeats and (asked == "sparta" or (asked == "occupancy" and not followed)):
@@ -82,7 +82,7 @@ def _revisits(history: History) -> Check:
 
 
 def _repeats(history: History) -> Check:
-    found = f"A cell was visited again within a period {history.repeated_seasons:,} times"
+    found = f"The records hold {history.repeated_seasons:,} repeated visits within a period"
     if history.repeated_seasons < _FEWEST_REPEATS:
         message = (
             f"{found}, so absence is hard to tell from being missed. Trust the changes more than "

@@ -26,7 +26,8 @@ class Series:
 class Method(Protocol):
     """A model of these visits, ready for any of their species."""
 
-    history: History
+    @property
+    def history(self) -> History: ...
 
     def __call__(self, species: int) -> Series: ...
 

@@ -81,7 +81,7 @@ def _attempt(method: Method, species: int) -> Series | None:
         series = method(species)
     except (ArithmeticError, ValueError):  # FitError and LinAlgError are among these.
         return None
-    return series if np.isfinite(series.slope) and 0 < series.se < np.inf else None
+    return series if np.isfinite(series.slope) and np.isfinite(series.se) else None
 
 
 def stable_limit(history: History) -> float:
@@ -95,7 +95,7 @@ def judge(slope: Array, se: Array, stable: float) -> pd.DataFrame:
     >>> judge(np.array([-0.05, 0.0, 0.021]), np.array([0.01, 0.005, 0.0105]), 0.02).verdict.tolist()
     ['decline', 'stable', 'uncertain']
     """
-    chance = stats.false_discovery_control(2 * stats.norm.sf(np.abs(slope) / se))
+    chance = stats.false_discovery_control(2 * stats.norm.sf(np.abs(slope) / se.clip(1e-6)))
     changed = chance < FALSE_DISCOVERY_RATE
     conditions = [changed & (slope < 0), changed, np.abs(slope) + Z95 * se < stable]
     change, lower, upper = 100 * np.expm1((slope + np.outer([0, -Z95, Z95], se)).clip(max=10))
