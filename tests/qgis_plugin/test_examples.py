@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import geopandas as gpd
 import numpy as np
@@ -27,13 +28,16 @@ def assert_same(ours, commands):
         assert ours.stat().st_size == pytest.approx(commands.stat().st_size, rel=0.01)
     elif commands.suffix == ".json":
         assert json.loads(ours.read_bytes()) == json.loads(commands.read_bytes())
+    elif commands.suffix == ".model":
+        assert ours.read_bytes() == commands.read_bytes()
     elif commands.suffix == ".sqlite":
         assert list(sqlite3.connect(ours).iterdump()) == list(sqlite3.connect(commands).iterdump())
     elif commands.suffix == ".tif":
         with rasterio.open(ours) as first, rasterio.open(commands) as second:
             np.testing.assert_array_equal(first.read(), second.read())
     else:
-        read = {".csv": pd.read_csv, ".xlsx": pd.read_excel}.get(commands.suffix, gpd.read_file)
+        tables = {".csv": pd.read_csv, ".xlsx": partial(pd.read_excel, engine="openpyxl")}
+        read = tables.get(commands.suffix, gpd.read_file)
         assert len(read(commands))
         pd.testing.assert_frame_equal(read(ours), read(commands), check_exact=True)
 
