@@ -72,6 +72,14 @@ def classify_layer(layer: pd.DataFrame, style: Style) -> Classes:
     )
 
 
+def hatched(layer: pd.DataFrame, style: Style) -> NDArray[np.bool_]:
+    """Return where a value is a guess. Where there is no value, there is nothing to hatch."""
+    if style.hatch_unless is None:
+        return np.zeros(len(layer), bool)
+    has_value = layer[style.column].notna().to_numpy() & ~is_blank(layer, style)
+    return has_value & marked(layer, style.hatch_unless[0], False)
+
+
 def is_blank(layer: pd.DataFrame, style: Style) -> NDArray[np.bool_]:
     """Return where a style's ``blank_unless`` column is 0, false or empty."""
     if style.blank_unless is None:

@@ -19,8 +19,8 @@ def parts_of(pickers: Iterable[Picker]) -> list[Any]:
 
 
 def style_columns(style: Style) -> list[str]:
-    """Return the columns that decide a feature's class."""
-    return [style.column, *(style.blank_unless or ())[:1]]
+    """Return the columns that decide a feature's class, and whether it is hatched."""
+    return [style.column, *(mark[0] for mark in (style.blank_unless, style.hatch_unless) if mark)]
 
 
 class LongTable:

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from geotools.publish.figures import HouseFigure
 
 _MOST_ROWS, _MOST_SORTABLE_ROWS = 500, 5000
-# The characters that fit across a phone, and those that a column of wrapped prose needs.
-_PHONE_WIDTH, _PROSE_WIDTH = 44, 20
+# The characters that fit across a phone, those between columns, and the narrowest wrapped prose.
+_PHONE_WIDTH, _GAP, _PROSE_WIDTH = 44, 1.5, 16
 _PIXELS_PER_INCH = 100
 _VERDICTS = ("fail", "warn", "pass")
 _LIBRARIES = ("numpy", "scipy", "pandas", "geopandas", "shapely", "pyproj")
@@ -98,10 +98,7 @@ def _table(listing: Listing) -> dict[str, Any]:
     shown = listing.frame.head(_MOST_SORTABLE_ROWS if listing.sortable else _MOST_ROWS)
     columns = [column for _, column in shown.items()]
     texts = list(map(_cells, columns))
-    widths = [
-        min(max(map(len, [*str(column.name).split(), *cells, ""])), _PROSE_WIDTH) + 2
-        for column, cells in zip(columns, texts, strict=True)
-    ]
+    widths = map(_least_width, shown.columns, texts)
     return {
         "headings": [column.name for column in columns],
         "numeric": [is_quantity(column.infer_objects()) for column in columns],
@@ -110,6 +107,13 @@ def _table(listing: Listing) -> dict[str, Any]:
         "sortable": listing.sortable,
         "cards": sum(widths) > _PHONE_WIDTH,
     }
+
+
+def _least_width(heading: Any, cells: list[str]) -> float:
+    """Return the characters that a column needs once its words are wrapped."""
+    longest = max(map(len, " ".join([str(heading), *cells]).split()), default=0)
+    is_prose = max(map(len, cells), default=0) > 2 * _PROSE_WIDTH
+    return max(longest, _PROSE_WIDTH * is_prose) + _GAP
 
 
 def _cells(column: pd.Series) -> list[str]:

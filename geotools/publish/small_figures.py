@@ -13,7 +13,7 @@ from PIL import Image
 
 from geotools.core.ground import ground_crs, to_crs
 from geotools.publish import colours
-from geotools.publish.classes import LegendEntry, classify_layer, marked
+from geotools.publish.classes import LegendEntry, classify_layer, hatched, marked
 from geotools.publish.content import Gallery, SmallLines, SmallMaps
 from geotools.publish.long_tables import LongTable, style_columns
 from geotools.publish.wording import number_text
@@ -48,12 +48,9 @@ def _maps(maps: SmallMaps, wanted: list[str]) -> tuple[list[LegendEntry], dict[s
     def by_name(values: NDArray[Any]) -> NDArray[Any]:
         return np.broadcast_to(values.reshape(-1, shape[1]), shape)
 
-    def flags(mark: tuple[str, str] | None, state: bool) -> NDArray[np.bool_]:
-        if mark is None:
-            return np.broadcast_to(False, shape)
-        return by_name(marked(table.columns([mark[0]]), mark[0], state))
-
-    classes = classify_layer(table.columns(style_columns(style)), style)
+    frame = table.columns([*style_columns(style), *(style.outline or ())[:1]])
+    classes = classify_layer(frame, style)
+    outlined = marked(frame, style.outline[0], True) if style.outline else np.zeros(shape[1], bool)
     palette = (*classes.colours, colours.MUTED, colours.OUTLINE, "#ffffff")
     hatch, dot, paper = range(len(classes.colours), len(palette))
     feature_at, (rows, columns) = _pixels(maps.layer)
@@ -61,10 +58,10 @@ def _maps(maps: SmallMaps, wanted: list[str]) -> tuple[list[LegendEntry], dict[s
         feature_at >= 0
     )
     pictures = {}
-    marks = flags(style.hatch_unless, False), flags(style.outline, True)
-    for name, codes, hatched, dotted in zip(names, by_name(classes.codes), *marks, strict=True):
+    by_feature = map(by_name, (classes.codes, hatched(frame, style), outlined))
+    for name, codes, guessed, dotted in zip(names, *by_feature, strict=True):
         picture = np.append(codes, paper).astype(np.uint8)[feature_at]
-        picture[on_hatching & hatched[feature_at]] = hatch
+        picture[on_hatching & guessed[feature_at]] = hatch
         for down, across in np.ndindex(2, 2):
             picture[rows[dotted] + down, columns[dotted] + across] = dot
         pictures[name] = _png(picture, palette)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from geotools.core.ground import ground_crs, to_crs
 from geotools.publish import colours
 from geotools.publish.breaks import round_step
-from geotools.publish.classes import NO_VALUE, LegendEntry, classify_layer, marked
+from geotools.publish.classes import NO_VALUE, LegendEntry, classify_layer, hatched, marked
 from geotools.publish.content import Style
 from geotools.publish.shapes import LINE, POINT, POLYGON, Paths, flatten, rim
 from geotools.publish.wording import length_text, wrapped
@@ -99,12 +99,11 @@ def _draw_theme(
     for code, (_, colour) in sorted(entries, key=lambda entry: entry[1][0] != NO_VALUE):
         _fill(axes, paths.where(classes.codes[paths.owners] == code), colour, len(layer))
     if style.hatch_unless:
-        column, _ = style.hatch_unless
-        hatched = paths.where(marked(layer, column, False)[paths.owners])
-        cells = hatched.where(hatched.dimensions == POLYGON)
+        guesses = paths.where(hatched(layer, style)[paths.owners])
+        cells = guesses.where(guesses.dimensions == POLYGON)
         _trace(axes, cells, linewidth=0, hatch_linewidth=0.9, **_HATCH | _HALO)
         _trace(axes, cells, linewidth=0, **_HATCH)
-        _dots(axes, hatched, len(layer), marker="x", color=colours.INK, linewidths=0.5)
+        _dots(axes, guesses, len(layer), marker="x", color=colours.INK, linewidths=0.5)
     if style.outline:
         column, _ = style.outline
         outlined = flatten(rim(layer.geometry.to_numpy()[marked(layer, column, True)]))

@@ -112,7 +112,7 @@ def test_a_picker_changes_colours_marks_and_popups_in_both_panes(visit, cells):
     table = table.assign(chance=chances, sd=chances / 10, recorded=table.index == 4)[:-1]
     style = Style("chance", "Chance", breaks=(0, 0.3, 0.6, 1), outline=("recorded", "Recorded"))
     picker = Picker("species", "Species", table, "cell", "Wren")
-    layer = MapLayer(cells, [style, Style("sd", "SD")], {"visits": "Visits"}, picker=picker)
+    layer = MapLayer(cells, [style, Style("sd", "SD"), VISITS], {}, picker=picker)
     page = visit(render_web_map(WebMap("Title", [layer], side_by_side=("chance", "sd"))))
 
     def outline_pixels():
@@ -126,6 +126,7 @@ def test_a_picker_changes_colours_marks_and_popups_in_both_panes(visit, cells):
     assert outline_pixels() == 0
     values = {"Chance": "0.95", "SD": "0.095", "Visits": "0"}
     assert page.tap(middles(page, 1)[0]).popup() == [("Jay", values)]
+    assert len(page.choose(".theme", "Visits").texts(".picker")) == 1
 
 
 def test_holes_lines_points_and_the_layer_switch(visit):

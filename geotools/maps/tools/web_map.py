@@ -151,7 +151,7 @@ def _as_it_opens(entry: MapLayer) -> Maps:
 def web_map_report(web_map: WebMap, columns: pd.DataFrame) -> Report:
     features = sum(len(entry.layer) for entry in web_map.layers)
     published = int(columns["published"].sum())
-    listing = columns.rename(columns=str.capitalize)
+    listing = columns.sort_values("published", kind="stable").rename(columns=str.capitalize)
     return Report(
         answer=[
             f"The map “{web_map.title}” shows {features:,} features and publishes {published} of "
@@ -161,6 +161,6 @@ def web_map_report(web_map: WebMap, columns: pd.DataFrame) -> Report:
         caution=web_map.caution,
         opening=[_as_it_opens(e) for e in web_map.layers if e.styles and not e.as_outline],
         sections=[
-            Section("Columns", [Listing("What the page holds, and what it does not.", listing)])
+            Section("Columns", [Listing("What the page withholds, and what it holds.", listing)])
         ],
     )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from geotools.publish import colours
-from geotools.publish.classes import NO_VALUE, Classes, classify_layer, is_blank, marked
+from geotools.publish.classes import NO_VALUE, Classes, classify_layer, hatched, is_blank, marked
 from geotools.publish.content import MapLayer, Style
 from geotools.publish.long_tables import LongTable, style_columns
 from geotools.publish.webmap.packing import packed
@@ -66,12 +66,13 @@ def _recoloured(classes: Classes, shift: int) -> Classes:
 
 
 def _theme(table: LongTable, style: Style, classes: Classes) -> dict[str, Any]:
-    def mark(named: tuple[str, str] | None, state: bool) -> dict[str, Any] | None:
-        if named is None:
-            return None
-        column, label = named
-        return {"label": label, "codes": packed(marked(table.columns([column]), column, state))}
-
+    outline = hatch = None
+    if style.outline:
+        column, label = style.outline
+        outline = {"label": label, "codes": packed(marked(table.columns([column]), column, True))}
+    if style.hatch_unless:
+        guesses = hatched(table.columns(style_columns(style)), style)
+        hatch = {"label": style.hatch_unless[1], "codes": packed(guesses)}
     ranges = range(len(classes.limits) - 1)
     return {
         "column": style.column,
@@ -82,6 +83,6 @@ def _theme(table: LongTable, style: Style, classes: Classes) -> dict[str, Any]:
         "codes": packed(classes.codes),
         "empty": classes.labels.index(NO_VALUE) if NO_VALUE in classes.labels else -1,
         "uncertain": style.ramp == "uncertainty",
-        "outline": mark(style.outline, True),
-        "hatch": mark(style.hatch_unless, False),
+        "outline": outline,
+        "hatch": hatch,
     }

@@ -44,7 +44,7 @@ const panes = [new Pane(data, left)];
 function companion(theme) {
   const others = data.themes.filter((other) => other !== theme);
   const own = theme === left ? right : undefined;
-  return own ?? named(theme.column, theme) ?? (theme.layer.picker ? theme : (others.find((other) => other.uncertain) ?? others[0]));
+  return own ?? named(theme.column, theme) ?? (followsPicker(theme) ? theme : (others.find((other) => other.uncertain) ?? others[0]));
 }
 
 // The second pane has this theme; without one there is no second pane.
@@ -82,9 +82,9 @@ function openAddress() {
 panes[0].fit();
 for (const layer of rankedLayers) document.querySelector("main").append(await rankingOf(panes[0], layer));
 if (base) fillBaseList(base, data.baseMaps);
-byId("compare-switch").hidden = data.themes.length < 2 && !left?.layer.picker;
+byId("compare-switch").hidden = data.themes.length < 2 && !followsPicker(left);
 openAddress();
-startSearch(panes[0]);
+startSearch(panes);
 
 compare.onchange = () => {
   const sawAll = panes[0].map.getBounds().contains(panes[0].bounds);

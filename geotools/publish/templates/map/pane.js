@@ -6,6 +6,8 @@ const OVERHANG = 0.2;
 // How far to zoom in on one point, in Web Mercator and in plain metres.
 const CLOSE_ZOOM = { true: 13, false: 0 };
 
+const followsPicker = (theme) => Boolean(theme) && theme.codes.length > theme.layer.count;
+
 class Pane {
   constructor(data, theme) {
     const section = byId("pane").content.firstElementChild.cloneNode(true);
@@ -91,6 +93,11 @@ class Pane {
     this.onPick?.(column, before);
   }
 
+  // A picker above a theme that it does not change would pass for that theme's title.
+  follows(layer) {
+    return this.shown.has(layer) && followsPicker(this.themes.get(layer));
+  }
+
   partName({ picker }) {
     return picker && this.data.pickers[picker].parts[this.parts[picker]];
   }
@@ -104,7 +111,11 @@ class Pane {
     const { data, section, theme } = this;
     section.querySelector(".theme").selectedIndex = data.themes.indexOf(theme);
     section.querySelector(".chooser span").textContent = theme && themeName(data, theme);
-    for (const select of section.querySelectorAll(".picker select")) select.selectedIndex = this.parts[select.dataset.column];
+    for (const select of section.querySelectorAll(".picker select")) {
+      const { column } = select.dataset;
+      select.selectedIndex = this.parts[column];
+      select.parentElement.hidden = !data.layers.some((layer) => layer.picker === column && this.follows(layer));
+    }
     section.querySelector(".legend").replaceChildren(...data.layers.map((layer) => legendOf(this, layer)));
     this.popup.refresh();
     this.paintSoon();

@@ -110,7 +110,7 @@ function pictureOf(panes) {
   sheet.text(textOf("h1"), 22, 700);
   sheet.text(textOf(".subtitle"));
   for (const pane of panes) {
-    const parts = new Set([...pane.shown].map((layer) => pane.partName(layer)));
+    const parts = new Set(data.layers.filter((layer) => pane.follows(layer)).map((layer) => pane.partName(layer)));
     sheet.newLine(6);
     sheet.text([pane.theme && themeName(data, pane.theme), ...parts].filter(Boolean).join(" · "), 15, 700);
     for (const layer of data.layers.filter((layer) => pane.shown.has(layer))) {

@@ -5,7 +5,7 @@ const POSITION = /^(-?\d+\.\d+)\s*[,; ]\s*(-?\d+\.\d+)$/;
 
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().trim();
 
-function* positionsFound(pane, query) {
+function* positionsFound([pane], query) {
   const numbers = POSITION.exec(query)?.slice(1).map(Number);
   if (!numbers || !pane.data.plane.mercator) return;
   // People type either number first, and only one order will lie on the map.
@@ -18,10 +18,20 @@ function* positionsFound(pane, query) {
   if (place) yield { text: `${place.lat}, ${place.wrap().lng.toFixed(5)}`, about: "Latitude and longitude", go };
 }
 
-function* choicesFound(pane, query) {
+// Pick a part on the map that can show it, or else change the first map's theme to one that can.
+function showPart(panes, column, part) {
+  const canShow = (theme) => followsPicker(theme) && theme.layer.picker === column;
+  const pane = panes.find((pane) => canShow(pane.theme)) ?? panes[0];
+  if (!canShow(pane.theme)) pane.choose(pane.data.themes.find(canShow) ?? pane.theme);
+  pane.pick(column, part);
+  pane.map.getContainer().scrollIntoView({ block: "nearest" });
+}
+
+function* choicesFound(panes, query) {
+  const [pane] = panes;
   for (const [column, { label, parts }] of Object.entries(pane.data.pickers)) {
     for (const [part, text] of parts.entries()) {
-      if (plain(text).includes(query)) yield { text, about: label, go: () => pane.pick(column, part) };
+      if (plain(text).includes(query)) yield { text, about: label, go: () => showPart(panes, column, part) };
     }
   }
   for (const theme of pane.data.themes) {
@@ -29,7 +39,7 @@ function* choicesFound(pane, query) {
   }
 }
 
-function* featuresFound(pane, query) {
+function* featuresFound([pane], query) {
   for (const layer of pane.data.layers) {
     for (const field of layer.fields.filter((field) => field.searched)) {
       field.plain ??= field.texts.map(plain);
@@ -49,7 +59,7 @@ function* featuresFound(pane, query) {
   }
 }
 
-function startSearch(pane) {
+function startSearch(panes) {
   const [form, list] = [byId("search"), byId("found")];
   const input = form.querySelector("input");
   const choiceOf = ({ text, about, go }) => {
@@ -64,7 +74,7 @@ function startSearch(pane) {
     const query = plain(input.value);
     if (!query) return list.replaceChildren();
     const isExact = (found) => plain(found.text) === query;
-    const found = [positionsFound, choicesFound, featuresFound].flatMap((find) => [...find(pane, query)]);
+    const found = [positionsFound, choicesFound, featuresFound].flatMap((find) => [...find(panes, query)]);
     const choices = found.sort((a, b) => isExact(b) - isExact(a)).slice(0, MOST_FOUND).map(choiceOf);
     const nothing = "Nothing in this map matches. It knows its own codes and names, and positions on it such as 51.02, 5.23.";
     list.replaceChildren(...(choices.length ? choices : [element("p", {}, nothing)]));
