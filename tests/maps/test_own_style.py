@@ -13,7 +13,8 @@ def test_a_web_map_of_a_file_opens_on_the_column_and_label_of_its_style(cells, a
     style = Style("cv", awkward, "uncertainty")
     save(cells, style, tmp_path / "a.gpkg")
     assert read_style(tmp_path / "a.gpkg") == style
-    assert geotools.web_map(tmp_path / "a.gpkg").report().opening[0].styles == [style]
+    (opening,) = geotools.web_map(tmp_path / "a.gpkg").report().opening[0].styles
+    assert (opening.column, opening.label, opening.ramp) == ("cv", awkward, "uncertainty")
 
 
 def test_a_web_map_of_a_file_has_its_run_s_caution_and_unit(cells, tmp_path):

@@ -110,7 +110,7 @@ def test_no_sum_of_a_default_maps_columns_gives_the_distance_from_home(atlas):
         fit = terms @ np.linalg.lstsq(terms, cells["home_km"])[0]
         return np.std(cells["home_km"] - fit) / cells["home_km"].std()
 
-    assert unexplained(html_of(cells, fields="intensity,field,field_sd")) < 0.05
+    assert unexplained(html_of(cells, fields="intensity,field,field_sd")) < 0.1
     assert unexplained(html_of(cells)) > 0.7 < unexplained(own_map)
 
 

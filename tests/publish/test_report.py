@@ -17,6 +17,7 @@ from geotools.publish.estimates import estimates_table
 from geotools.publish.figures import draw, main_figure
 from geotools.publish.report import render_report
 from geotools.richness.tools.compare_maps import comparison_report
+from geotools.richness.tools.model_report import labelled_hypers
 
 TOOL = TOOLS["web-map"]
 
@@ -115,9 +116,10 @@ def test_two_models_are_charted_by_their_effects_without_the_intercept(cells, ef
     }
     figures = {
         "rd": {"minimum": 0, "median": 0, "maximum": 0},
+        "cells": {"with_interval": 0},
         "models": {"first": model, "second": model},
     }
     layer = cells.assign(first=1.0, second=1.0, rd=0.0, informed=True)
     listing, *charts = comparison_report(layer, figures, ("a", "b")).sections[-1].blocks
-    assert listing.frame["Term"].tolist() == ["intercept", *effects, "Field scale φ (m)"]
+    assert listing.frame["Term"].tolist() == ["intercept", *effects, *labelled_hypers(model)]
     assert [t.get_text() for c in charts for t in draw(c).axes[0].get_yticklabels()] == effects
