@@ -1,11 +1,10 @@
-"""``lgcp`` and ``richness-map`` against GPBoost, mgcv and glmmTMB, at equal accuracy.
+"""``lgcp`` and ``richness-map`` against GPBoost and mgcv, at equal accuracy.
 
 Each side fits, and gives every cell's mean and standard deviation; for ``richness-map`` also the
 coefficients' standard errors. The error is the root mean square of the log rate against the truth.
 
-``ratio`` is against the fastest setting whose error is within 2% of the best *peer's*. That favours
-the peers, whose best error can itself be over 2% above ours; ``ratio_at_equal_accuracy`` is against
-the fastest within 2% of the best of all, or failing that the most accurate.
+``ratio`` is against the fastest peer setting whose error is within 2% of the best peer's, and counts
+only if ours is too. A fit of under two seconds is run again on either side, and its best time counts.
 """
 
 import multiprocessing
@@ -57,8 +56,12 @@ def gpboost(data, cells, setting, nugget, errors):
             group_data_pred=-1 - np.arange(len(cells)) if nugget else None,
         )["mu"]
 
+    return warmed(fit)
+
+
+def warmed(fit):
+    """Time a fit. A first call's costs matter in a short one."""
     seconds, eta = timed(fit)
-    # Ours is the best of three, and a first call's costs matter in a fit this short.
     return timed(fit, repeats=2) if seconds < SHORT_SECONDS else (seconds, eta)
 
 
@@ -80,27 +83,23 @@ def in_r(limit, data, cells, peer, setting):
             *files,
         ]
         seconds = float(subprocess.check_output(words, timeout=limit + START_SECONDS))
-        return seconds, pd.read_csv(files[2])["eta"].to_numpy() if files[2].exists() else None
+        return seconds, pd.read_csv(files[2])["eta"].to_numpy()
 
 
 def fastest(runs, best_error):
-    """Return the name of the fastest run within 2% of an error, or else of the most accurate."""
+    """Return the name of the fastest run within 2% of an error."""
     done = {name: run for name, run in runs.items() if "seconds" in run}
-    # A run that makes no prediction has the benefit of the doubt.
-    near = [name for name, run in done.items() if (run["error"] or 0) <= 1.02 * best_error]
-    if near:
-        return min(near, key=lambda name: done[name]["seconds"])
-    return min(done, key=lambda name: done[name]["error"])
+    near = [name for name, run in done.items() if run["error"] <= 1.02 * best_error]
+    return min(near, key=lambda name: done[name]["seconds"])
 
 
 def race(ours, peers, truth):
     """Return the figures of a race. ``peers`` maps a name to a function and its arguments."""
 
     def outcome(seconds, eta):
-        error = None if eta is None else float(np.sqrt(np.mean((eta - truth) ** 2)))
-        return {"seconds": seconds, "error": error}
+        return {"seconds": seconds, "error": float(np.sqrt(np.mean((eta - truth) ** 2)))}
 
-    own, runs, limit = outcome(*timed(ours, repeats=3)), {}, LONGEST_SECONDS
+    own, runs, limit = outcome(*warmed(ours)), {}, LONGEST_SECONDS
     for name, (peer, *arguments) in peers.items():
         try:
             runs[name] = outcome(*peer(limit, *arguments))
@@ -109,12 +108,10 @@ def race(ours, peers, truth):
         print(name, runs[name], file=sys.stderr)
         best = min(run["error"] for run in runs.values() if run.get("error"))
         limit = min(LONGEST_SECONDS, PATIENCE * runs[fastest(runs, best)]["seconds"])
-    quickest, equal = fastest(runs, best), fastest(runs, min(best, own["error"]))
+    quickest = fastest(runs, best)
     return {
         "ratio": runs[quickest]["seconds"] / own["seconds"],
         "peer": quickest,
-        "ratio_at_equal_accuracy": runs[equal]["seconds"] / own["seconds"],
-        "peer_at_equal_accuracy": equal,
         "ours_within_2_percent": own["error"] <= 1.02 * best,
         "runs": {"geotools": own, **runs},
     }
@@ -158,10 +155,10 @@ def lgcp_race(side, bases):
 
 
 def richness_race():
-    rng = np.random.default_rng(2000)
-    cells, nugget = landscapes.landscape(rng, 49), 0.1
+    rng = np.random.default_rng(20_000)
+    cells, nugget = landscapes.landscape(rng, 120), 0.1
     truth = landscapes.log_rate(cells, 1.0, 0.3).to_numpy()
-    chosen = rng.choice(len(cells), 2000, p=landscapes.appeal(cells))
+    chosen = rng.choice(len(cells), 20_000, p=landscapes.appeal(cells))
     visits = landscapes.visit(rng, cells, chosen, truth[chosen], nugget, truncated=False)
     plain = pd.DataFrame(cells.drop(columns="geometry"))
     data = visits.merge(plain)
@@ -183,13 +180,12 @@ def richness_race():
         )
         for setting in product([0.5], (5, 10, 20), ("cholesky", "iterative"))
     }
-    peers["glmmTMB, the fit alone"] = (in_r, data, plain, "glmmTMB", 0)
     return race(ours, peers, truth)
 
 
 RACES = {
     "lgcp_2500": lambda: lgcp_race(50, (10, 14, 17, 21, 26)),
-    "richness_2000": richness_race,
+    "richness_20000": richness_race,
     "lgcp_14400": lambda: lgcp_race(120, (21, 30, 40)),
 }
 

@@ -45,14 +45,11 @@ def faster(what, peer, source, times):
     return Target(what, peer, source, times, "×")
 
 
-def race(what, peer, name, times, equal_accuracy):
-    """Return a target that counts only if our error is within 2% of the best. Both ratios show."""
+def race(what, peer, name, times):
+    """Return a target that counts only if our error is within 2% of the best peer's."""
 
     def pick(result):
-        loose, equal = result["ratio"], result["ratio_at_equal_accuracy"]
-        if equal_accuracy:
-            return equal, f"{result['peer_at_equal_accuracy']}; {loose:.1f}× a less accurate one"
-        return loose, f"{result['peer']}; {equal:.1f}× its most accurate setting"
+        return result["ratio"], result["peer"]
 
     return Target(what, peer, name, times, "×", pick, "ours_within_2_percent")
 
@@ -111,12 +108,11 @@ TARGETS = [
              f"covariates_polygon_cover.{kind}.speedup", 3)
       for kind in ("separate", "mosaic", "overlapping")),
     race("`lgcp`, 2,500 cells", "GPBoost or mgcv `bam`",
-         "lgcp_2500", 3, equal_accuracy=True),
+         "lgcp_2500", 3),
     race("`lgcp`, 14,400 cells", "GPBoost or mgcv `bam`",
-         "lgcp_14400", 10, equal_accuracy=True),
+         "lgcp_14400", 10),
     memory("`lgcp`, 250,000 cells", "spatial_scale.lgcp_250000_cells", 8),
-    race("`richness-map`, 2,000 visits", "GPBoost or glmmTMB",
-         "richness_2000", 10, equal_accuracy=False),
+    race("`richness-map`, 20,000 visits and 14,400 cells", "GPBoost", "richness_20000", 8),
     memory("`richness-map`, 100,000 visits", "spatial_scale.richness_100000_visits", 8),
     faster("`import-ebird`, 5 GB", "awk, then pandas", "observers_import.awk_pandas.speedup", 3),
     memory("`import-ebird`, 5 GB", "observers_import.geotools", 2),
@@ -132,7 +128,7 @@ TARGETS = [
     memory("`credibility`, a million reports", "invasives_speed", 2, "peak_megabytes"),
     Target("`credibility-update`, the slowest change of one report", "that refit",
            "invasives_speed", 100, "×", slowest_update),
-    Target("`video-simulate`, 14,406 pipelines", "a NumPy loop", "video_simulate", 30, "×",
+    Target("`video-simulate`, 14,406 pipelines", "a NumPy loop", "video_simulate", 120, "×",
            lambda result: (result["speedup"], f"loop {result['loop_timing']}")),
     memory("`video-simulate`, 14,406 pipelines", "video_simulate", 1),
     *(memory(f"`video-maxn`, 10 million detections in {form}", f"video_maxn.{key}", 2)

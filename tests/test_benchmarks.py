@@ -33,13 +33,12 @@ def test_exponents_see_through_the_memory_of_starting():
         (faster("", "", "run.ratio", 6), "**SHORTFALL**"),
         (memory("", "run", 2), "met"),
         (memory("", "run", 1), "**SHORTFALL**"),
-        (race("", "", "run", 4, equal_accuracy=False), "**SHORTFALL**"),
+        (race("", "", "run", 4), "**SHORTFALL**"),
         (faster("", "", "absent.ratio", 4), "not measured"),
     ],
 )
 def test_a_verdict_follows_from_the_result(target, verdict, tmp_path, monkeypatch):
     result = {"ratio": 5, "peer": "bam", "ours_within_2_percent": False, "megabytes": 1500}
-    result |= {"ratio_at_equal_accuracy": 8, "peer_at_equal_accuracy": "bam"}
     (tmp_path / "run.json").write_text(json.dumps(result))
     monkeypatch.setattr(harness, "RESULTS", tmp_path)
     assert verdict in target_row(target)
