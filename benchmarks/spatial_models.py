@@ -70,7 +70,7 @@ def in_gpboost(limit, *arguments):
         return pool.apply_async(gpboost, arguments).get(limit + START_SECONDS)
 
 
-def in_r(limit, data, cells, peer, setting):
+def in_r(limit, data, cells, setting):
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in ("data.csv", "cells.csv", "out.csv")]
         data.to_csv(files[0])
@@ -78,7 +78,6 @@ def in_r(limit, data, cells, peer, setting):
         words = [
             RSCRIPT,
             Path(__file__).parent / "r" / "spatial_peers.R",
-            peer,
             str(setting),
             *files,
         ]
@@ -150,7 +149,7 @@ def lgcp_race(side, bases):
         )
         for setting in settings
     }
-    peers |= {f"bam, k = {k}": (in_r, plain, plain, "bam", k) for k in bases}
+    peers |= {f"bam, k = {k}": (in_r, plain, plain, k) for k in bases}
     return race(ours, peers, truth)
 
 

@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from geotools.core.earth import Floats
+Floats = NDArray[np.float64]
 
 Integers: TypeAlias = NDArray[np.integer]
 

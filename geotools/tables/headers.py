@@ -12,7 +12,7 @@ _LEADING_ROWS = 60
 _TOTALS = ("total", "totals", "grandtotal", "totaal", "eindtotaal", "gesamt", "summe")
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[-+\d.,/: TZ]*")
 # "Source: our survey", or "* Seen once".
-_NOTE = re.compile(r"[^\W\d][\w ]*: |[*†‡#]")
+_NOTE = re.compile(r"[^\W\d][\w ]*: |[*†‡#]|```$")
 
 Cells = Sequence[str]
 
