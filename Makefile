@@ -41,7 +41,8 @@ docs: .venv/installed
 bench: .venv/installed-dev
 	$(BIN)/python -m pip install --quiet -e '.[bench]'
 	test -x "$(GEOTOOLS_CACHE)/r/bin/Rscript" || micromamba create -y -q -p "$(GEOTOOLS_CACHE)/r" \
-		-c conda-forge r-base r-mgcv r-lme4 r-glmmtmb r-vegan r-inext r-data.table r-jsonlite
+		-c conda-forge r-base r-mgcv r-lme4 r-glmmtmb r-vegan r-inext r-data.table r-jsonlite \
+		r-maxnet jags
 	$(WITH_QGIS) $(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/python:

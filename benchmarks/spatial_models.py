@@ -3,8 +3,8 @@
 Each side fits, and gives every cell's mean and standard deviation; for ``richness-map`` also the
 coefficients' standard errors. The error is the root mean square of the log rate against the truth.
 
-``ratio`` is against the fastest peer setting whose error is within 2% of the best peer's, and counts
-only if ours is too. A fit of under two seconds is run again on either side, and its best time counts.
+``ratio`` is against the fastest peer setting whose error is within 2% of the best peer's, and
+counts only if ours is too. On either side, a fit of under two seconds has the best of two more.
 """
 
 import multiprocessing
