@@ -200,4 +200,4 @@ if __name__ == "__main__":
     if "skill" in parts:
         record("observers_breaks_skill", regions=len(SEEDS), **skill_study(SEEDS))
     if "sdm" in parts:
-        record("observers_breaks_sdm", regions=len(SEEDS[:10]), **distribution_study(SEEDS[:10]))
+        record("observers_breaks_sdm", regions=len(SEEDS[:8]), **distribution_study(SEEDS[:8]))

@@ -10,7 +10,7 @@ from benchmarks.observers_sdm import AUCS, run_mgcv, western_ghats, with_split
 from geotools.observers.simulation import INTERCEPT_SD, LEARNING, SLOPE_SD, simulate_birders
 
 REGIONS = 40
-SEEDS = (1, 2, 3, 4)
+SEEDS = (1, 2, 3)
 
 
 def recovery(checklists, observers):

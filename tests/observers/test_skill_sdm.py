@@ -44,6 +44,12 @@ def test_western_ghats_match_mgcv_on_the_same_split(data):
     )
 
 
+def test_the_field_predicts_the_western_ghats_no_worse_than_the_papers_plane(data):
+    tables = (data / "western_ghats" / f"{name}.csv" for name in ("checklists", "detections"))
+    table = sdm(*tables, species=list(MGCV_AUC)).table
+    assert (table[["auc_without", "auc_with"]] >= np.array(list(MGCV_AUC.values()))).all(axis=None)
+
+
 def test_a_local_species_is_mapped_inside_and_outside_its_patch():
     def chance(places):
         return np.where(

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 MOST_GROUPS = 20_000
 _GOOD_COVERAGE = 0.9
-_ENOUGH_SAMPLES = 5
 _NUMBERED_WITHIN = ("site", "site_id", "plot", "transect", "station", "year")
 _PEOPLE = re.compile(
     r"observ(er|ateur|ador)|^obsr?(.?id)?$|recorder|(ed|^).?by( id| name)?$|user|login|collector"
@@ -198,6 +197,11 @@ def curves_report(curves: pd.DataFrame, totals: dict[str, dict], has_pseudonyms:
         caption += f" The {len(drawn)} groups with the most samples are drawn."
     table = pd.DataFrame(_row(group, totals[group]) for group in groups)
     answer = [_sentence(group, totals[group]) for group in groups[:3]]
+    if any(np.isnan(totals[group]["chao2"]["se"]) for group in groups[:3]):
+        answer.append(
+            "Where no total is given, the samples cannot tell how many species were missed: they "
+            "are too few, or hardly any species is in just one of them."
+        )
     if len(groups) > 3:
         answer.insert(0, f"There are {len(groups):,} groups. These three have the most samples.")
     pseudonyms = "The groups are people, under pseudonyms. The table of curves holds the key."
@@ -216,9 +220,7 @@ def _sentence(name: str, total: dict) -> str:
     chao2 = total["chao2"]
     sentence = f"{name}: {total['species']:,} species in {total['samples']:,} samples."
     if np.isnan(chao2["se"]):
-        if total["samples"] < _ENOUGH_SAMPLES:
-            return f"{sentence} So few samples cannot tell how many species were missed."
-        return f"{sentence} Nothing suggests that more were missed, but we cannot tell how surely."
+        return sentence
     return (
         f"{sentence} Chao2 puts the total at {chao2['estimate']:.0f} or more "
         f"(95% interval {chao2['lower']:.0f} to {chao2['upper']:.0f})."
@@ -228,7 +230,7 @@ def _sentence(name: str, total: dict) -> str:
 def _row(name: str, total: dict) -> dict:
     chao2 = total["chao2"]
     return {
-        "Group": name,
+        "Name": name,
         "Samples": total["samples"],
         "Species": total["species"],
         "Coverage": total["coverage"],

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from geotools.gis.layers import has_place, locate
+from geotools.models.fitted import Estimate
 from geotools.models.interface import Model
 from geotools.observers.read.checklists import as_given, read_searches
 from geotools.observers.read.positions import positions
@@ -43,6 +44,22 @@ _GROUPS = {
 }
 _QUARTILE_COLOURS = {1: CATEGORIES[1], 2: MUTED, 3: MUTED, 4: CATEGORIES[0]}
 _BANDS = {"Lowest quartile": [1], "Middle quartiles": [2, 3], "Highest quartile": [4]}
+_TERMS = {
+    "sqrt_hours": "square root of hours",
+    "distance_km": "distance (km)",
+    "untimed": "no start time",
+    "start": "start time (hours)",
+    "gini_simpson": "diversity of land cover",
+    "log_checklist_number": "log of the observer's checklist number",
+    "observer_variance": "variance of observers",
+    "observer_hours_variance": "variance of observers' slopes on hours",
+    "landscape_variance": "variance of 25 km squares",
+    "district_variance": "variance of 5 km squares",
+    "place_variance": "variance of places",
+    "start_smooth_variance": "variance with the time of day",
+    "day_smooth_variance": "variance with the season",
+    "dispersion": "variance of a count over its mean",
+}
 _LISTED = 20
 _HEADINGS = {
     "sac_index": "SAC index",
@@ -137,10 +154,10 @@ def skill_report(skills: dict[str, Skill], options: ObserverSkill) -> Report:
             "Observers": _observers(people, "Observer" if options.show_names else "Pseudonym"),
             "Accumulation curves": _curves(skill, people),
             "The model": [
+                Listing("Effects on the log of the species count.", _in_words(fit.coefficients)),
                 Listing(
-                    "Effects on the log of the species count.", estimates_table(fit.coefficients)
+                    "How much each source varies, on the log scale.", _in_words(fit.hyperparameters)
                 ),
-                Listing("Variances on the log scale.", estimates_table(fit.hyperparameters)),
             ],
         }
         sections += [Section(of_region(region, title), blocks) for title, blocks in parts.items()]
@@ -165,6 +182,14 @@ def skill_report(skills: dict[str, Skill], options: ObserverSkill) -> Report:
         opening=[Listing("Each region has its own model.", totals)] if len(skills) > 1 else [],
         methods=_methods(skills, options),
     )
+
+
+def _in_words(estimates: dict[str, Estimate]) -> pd.DataFrame:
+    def words(name: str) -> str:
+        plain = name.replace("lc_", "share of land cover ").replace("[", ": ").rstrip("]")
+        return _TERMS.get(name, plain.replace("_", " "))
+
+    return estimates_table({words(name): estimate for name, estimate in estimates.items()})
 
 
 def _answer(skill: Skill) -> str:
