@@ -78,5 +78,5 @@ def simulate(world: World, seed: int) -> Simulated:
         pd.Categorical(days.astype(str)),
         sparse.csr_array(listed[kept][:, known], dtype=np.int32),
     )
-    centres = 1000.0 * np.indices((world.side, world.side)).reshape(2, -1).T
+    centres = 1000 * np.indices((world.side, world.side), np.float64).reshape(2, -1).T
     return Simulated(visits, centres, popularity, lives[:, known])

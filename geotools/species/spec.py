@@ -11,7 +11,7 @@ from geotools.species import trends_spec  # noqa: F401 (importing it registers i
 from geotools.species.shared_options import SpeciesOptions
 
 FAR_FROM_VISITS = ("informed", "Far from any visit")
-TOTAL = {
+_TOTAL = {
     "total_richness": Column(
         "Species that live in the cell",
         "Those recorded there, plus the chance of each other one. It counts only species that were "
@@ -39,7 +39,7 @@ TOTAL = {
         "species_recorded": Column(
             "Species recorded", "It grows with effort.", blank_unless=("visits", "Not visited")
         ),
-        **TOTAL,
+        **_TOTAL,
         "informed": Column("Near a visit", "Within five cells of a visited one.", "categories"),
         "protect_rank": Column(
             "Rank among the sites to protect",

@@ -9,6 +9,7 @@ variable with mean 1, whose variance is the ``patchiness``.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import digamma
 
@@ -33,8 +34,8 @@ class Lists:
     """Visits by species, with 1 where listed; and each visit's site and season, numbered from 0."""
 
     listed: sparse.csr_array
-    site: Indices
-    season: Indices
+    site: NDArray[np.integer]
+    season: NDArray[np.integer]
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Detection:
         self.patchiness = 0.05
         self._in_season = np.ones((self._seasons, species))
         self._season_variance = 0.2
-        self._abundance = np.ones(len(self.found))
+        self._abundance: Array = np.ones(len(self.found))
         self._effort = length / max(species / 3, 1.5 * length.mean())
         self.effort_variance = (1 / np.bincount(self._site, length)).astype(np.float32)[:, None]
         self._presence = np.zeros(self.shape, np.float32)

@@ -7,11 +7,12 @@ columns, learnt by the method of Fellner and Schall. Each site also has a shared
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import linalg
 
 from geotools.models.community.basis import Basis, Matrix, gram
 from geotools.models.community.detection import Information
-from geotools.models.hyper import Array, Indices
+from geotools.models.hyper import Array
 
 _LEVEL_VARIANCE = 1.5**2
 # Each variance is drawn to this value with the weight of so many coefficients.
@@ -35,7 +36,7 @@ class OwnPrior:
 class Effects:
     """The current estimates, and their approximate posterior variances."""
 
-    def __init__(self, basis: Basis, visited: Indices, intercepts: Array) -> None:
+    def __init__(self, basis: Basis, visited: NDArray[np.integer], intercepts: Array) -> None:
         self.basis, self._visited = basis, visited
         self._columns = basis.columns[visited]
         self.shared = np.zeros(len(basis.group))
@@ -113,26 +114,26 @@ class Effects:
         columns = self._columns
         precision = (1 / self.own_variance[self.basis.group]).astype(np.float32)[:, None]
         cross = columns.T @ information.cross
-        ease_score, ease_precision = np.float32([ease_score, ease_precision])
+        ease_score, ease_precision = np.array([ease_score, ease_precision], np.float32)
         residual = columns.T @ score - precision * self.own - cross * (ease_score / ease_precision)
         step, change = np.zeros_like(residual), np.zeros_like(score)
         direction, previous = np.zeros_like(residual), np.ones_like(ease_score)
         # Conjugate gradients, for all species at once.
         for _ in range(_GRADIENT_STEPS):
             eased = self._solve(residual)
-            size = np.vecdot(residual, eased, axis=0) + 1e-20
+            size = np.vecdot(residual.T, eased.T) + 1e-20
             direction, previous = eased + direction * (size / previous), size
             along = columns @ direction
             bent = columns.T @ (information.odds * along) + precision * direction
-            bent -= cross * (np.vecdot(cross, direction, axis=0) / ease_precision)
-            length = size / (np.vecdot(direction, bent, axis=0) + 1e-12)
+            bent -= cross * (np.vecdot(cross.T, direction.T) / ease_precision)
+            length = size / (np.vecdot(direction.T, bent.T) + 1e-12)
             step += length * direction
             change += length * along
             residual -= length * bent
-        ease_step = (ease_score - np.vecdot(cross, step, axis=0)) / ease_precision
+        ease_step = (ease_score - np.vecdot(cross.T, step.T)) / ease_precision
         longest = np.maximum(np.abs(change).max(axis=0), 2 * np.abs(ease_step))
         # The information on a species that lives nearly everywhere falls short of its curvature.
-        turned = np.vecdot(step, self._last_step, axis=0) < 0
+        turned = np.vecdot(step.T, self._last_step.T) < 0
         self._stride = np.minimum(self._stride * np.where(turned, 0.6, 1.2), _OWN_STEP)
         self._last_step = step
         length = self._stride * _LONGEST_STEP / np.maximum(longest, _LONGEST_STEP)
@@ -157,8 +158,8 @@ class Effects:
         )
         self.shared_variance[0] = _LEVEL_VARIANCE
         weight = self._level / (1 + self.site_variance * self._level)
-        known = self.site_variance * weight @ (1 - weight * self._field_variance)
-        self.site_variance = float(_variance(self.by_site @ self.by_site, known))
+        sites_known = self.site_variance * weight @ (1 - weight * self._field_variance)
+        self.site_variance = float(_variance(self.by_site @ self.by_site, sites_known))
 
     def everywhere(self, without_effort: bool = False) -> tuple[Matrix, Matrix, Array]:
         """Return at all sites the log odds, their own variance, and the variance that all share."""
@@ -202,6 +203,6 @@ class Effects:
         }
 
 
-def _variance(squares: Array, known: Array) -> Array:
+def _variance(squares: np.ndarray, known: np.ndarray) -> Array:
     variance = (squares + _USUAL_WEIGHT * _USUAL_VARIANCE) / (known + _USUAL_WEIGHT)
     return np.minimum(variance, _LARGEST_VARIANCE)

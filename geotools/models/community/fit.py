@@ -32,7 +32,7 @@ def fit_occupancy(lists: Lists, groups: Sequence[Group], sites: int) -> Communit
     found[visited[detection.found // found.shape[1]], detection.found % found.shape[1]] = True
     within_reach = -np.expm1(-detection.exposure).sum(axis=0)
     share = np.clip((found.sum(axis=0) + 0.5) / (within_reach + 1), 1e-4, 0.8)
-    effects = Effects(Basis.of(groups, found.any(axis=1)), visited, logit(share))
+    effects = Effects(Basis.of(groups, found.sum(axis=1) > 0), visited, logit(share))
     settling = _Settling()
     for number in track(count(), _LABEL):
         log_odds, variance = effects.log_odds(), effects.variance
@@ -76,7 +76,7 @@ def fit_frequency(found: NDArray[np.bool_], groups: Sequence[Group]) -> Communit
     The other species' sites are each one's background. What all species share at one site, or in
     a group of columns that ``follows_effort``, is taken for effort and left out of the result.
     """
-    is_visited = found.any(axis=1)
+    is_visited = found.sum(axis=1) > 0
     listed = found[is_visited]
     intercepts = logit((listed.sum(axis=0) + 0.5) / (len(listed) + 1))
     effects = Effects(Basis.of(groups, is_visited), np.flatnonzero(is_visited), intercepts)

@@ -108,14 +108,15 @@ class Community:
     def _part(self, species: Indices, areas: Array) -> "_Part":
         slope = np.zeros((len(species), len(areas)), np.float32)
         shared = np.tile(self.shared_variance, (len(species), 1))
-        cross, ease_precision = np.zeros((len(species), len(self._visited))), np.ones(len(species))
+        cross: Matrix = np.zeros((len(species), len(self._visited)), np.float32)
+        ease_precision: Array = np.ones(len(species))
         if searches := self.searches:
             own = slope[:, self._visited] = searches.slope[:, species].T
             shared[:, self._visited] *= (1 + own * searches.response) ** 2
             shared[:, self._visited] += own**2 * searches.effort_variance
             cross = searches.cross_information[:, species].T
             ease_precision = searches.ease_precision[species]
-        by_site = (self.found, self.log_odds, self.chance, self.information)
+        by_site: tuple[np.ndarray, ...] = (self.found, self.log_odds, self.chance, self.information)
         found, log_odds, chance, information = (matrix[:, species].T for matrix in by_site)
         return _Part(
             self.prior, self._visited, areas, self.level_sd, found, log_odds, chance,
@@ -137,7 +138,7 @@ class _Part:
     shared_variance: Array
     slope: Matrix
     information: Matrix
-    cross_information: np.ndarray
+    cross_information: Matrix
     ease_precision: Array
 
 
