@@ -54,5 +54,7 @@ def test_names_match_in_any_case_and_a_misspelt_one_is_refused():
     assert named(sensitive=("Formica rufa L.", "Myrmica rubra")).sensitive.tolist() == [True, False]
     listed = pd.DataFrame({"species": ["Lasius niger", "Bubo bubo"]})
     assert named(sensitive_list=listed).sensitive.tolist() == [False, True]
+    with pytest.raises(InputError, match="names no species"):
+        named(sensitive_list=pd.DataFrame({"species": ["Formica sp."], "status": "rare"}))
     with pytest.raises(InputError, match="Did you mean 'Formica rufa'"):
         named(sensitive=("Formica ruffa",))

@@ -34,7 +34,10 @@ def read_names(options: SpeciesOptions, species: pd.Index, records: Records) -> 
     # A sensitive species may well have only obscured records, none of which is usable.
     hidden = _typed(options.sensitive, records["species"].categories, "--sensitive")
     if options.sensitive_list is not None:
-        hidden |= listed_species(options.sensitive_list, "the sensitive species")
+        listed = listed_species(options.sensitive_list, "the sensitive species")
+        if not listed:
+            raise InputError("--sensitive-list names no species, so it would hide nothing.")
+        hidden |= listed
     sensitive = keys.isin(hidden)
     notes = []
     if options.sensitive or options.sensitive_list is not None:
