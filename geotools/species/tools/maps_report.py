@@ -7,6 +7,7 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
+from geotools.core.errors import in_prose
 from geotools.declare.tool import TOOLS
 from geotools.publish.content import (
     Block,
@@ -101,7 +102,7 @@ def species_map(shown: Shown, summary: Mapping[str, Any]) -> WebMap:
 def maps_report(shown: Shown, summary: Mapping[str, Any]) -> Report:
     first = shown.themes[0]
     beside = _VISITS if shown.no_total else _RECORDED
-    terms = "place and " + ", ".join(summary["covariates"]) if summary["covariates"] else "place"
+    terms = in_prose(["place", *dict.fromkeys(map(_in_words, summary["covariates"]))])
     methods = _METHODS.get(summary["method"])
     return Report(
         _answer(shown, summary),
@@ -118,6 +119,14 @@ def maps_report(shown: Shown, summary: Mapping[str, Any]) -> Report:
         title="Where each species lives",
         subtitle=_subtitle(summary),
     )
+
+
+def _in_words(covariate: str) -> str:
+    if covariate.startswith("lc_"):
+        return "the shares of land-cover classes"
+    if covariate.startswith("raster_"):
+        return "the means of continuous rasters"
+    return "the share covered by the polygons" if covariate == "polygon_share" else covariate
 
 
 def _subtitle(summary: Mapping[str, Any]) -> str:
@@ -167,9 +176,13 @@ def _species(shown: Shown) -> list[Block]:
     return [
         "The area of occupancy and the extent of occurrence come from the records alone, and grow "
         "with effort. A Red List category takes more than these sizes.",
-        Listing("Range sizes.", ranges.rename(columns=_LABELS), sortable=True),
+        Listing(
+            "Sort by any size to find the rarest species.",
+            ranges.rename(columns=_LABELS),
+            sortable=True,
+        ),
         Gallery(
-            "A map of each species.",
+            "Each species' chance in each cell. Darker is likelier.",
             lines,
             SmallMaps(shown.cells, shown.picker, shown.species_style),
         ),
