@@ -116,7 +116,7 @@ def morning_hives(
     nothing = np.empty((0, 2))
     moments = moments_within(degrees, nothing, np.empty(0, bool), radius)
     arrived, mistaken = np.r_[0, history.arrived], np.r_[0, history.mistaken]
-    current = {}
+    current: dict[str, NDArray] = {}
     for morning in track(range(len(history.days)), "Replaying days"):
         gained = history.fitted.degrees[arrived[morning] : arrived[morning + 1]]
         lost = history.mistakes.degrees[mistaken[morning] : mistaken[morning + 1]]
@@ -124,7 +124,8 @@ def morning_hives(
         moments -= moments_within(degrees, lost, np.ones(len(lost), bool), radius)
         hives = []
         for own in settings:
-            current[own.method] = centres.get((morning, own.method), current.get(own.method))
+            if (morning, own.method) in centres:
+                current[own.method] = centres[morning, own.method]
             chosen = np.r_[current[own.method], np.arange(history.found[morning])]
             row = np.where(chosen < len(history.finds), chosen, UNCERTAIN)
             hives.append(Hives(own, degrees[chosen], row, moments[chosen]))

@@ -167,8 +167,8 @@ def compare_models(
         search,
         standard,
         len(skills),
-        np.count_nonzero(lists["split"] != 0),
-        np.count_nonzero(lists["split"] == 0),
+        int((lists["split"] != 0).sum()),
+        int((lists["split"] == 0).sum()),
         first.search.notes
         + model_notes(first.fit, first.lists)
         + [f"{name}: {own.failure}" for name, own in outcomes.items() if own.failure],

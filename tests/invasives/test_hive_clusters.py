@@ -73,6 +73,7 @@ def test_the_table_is_tied_to_the_map_and_names_no_place_to_search(sightings):
     result = geotools.hive_clusters(reports=sightings, clusters=3)
     report = result.report()
     numbers = {text.get_text(): text.xy for text in result.plot().axes[0].texts}
-    for hive in report.sections[0].blocks[0].frame.head(3).itertuples():
-        assert numbers[str(hive.Hive)] == pytest.approx((hive.Longitude, hive.Latitude), abs=1e-3)
+    assert report.sections[0].blocks[0].frame["Hive"].tolist() == result.table["hive"].tolist()
+    for hive in result.table.head(3).itertuples():
+        assert numbers[str(hive.hive)] == pytest.approx((hive.longitude, hive.latitude))
     assert "no places to search" in report.answer[0]

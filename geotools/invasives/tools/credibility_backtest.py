@@ -101,7 +101,7 @@ def backtest_report(
         partial(_draw_finds, rankings=rankings),
     )
     is_papers = options.method == "paper"
-    comparison = [
+    comparison: list[Block] = [
         Listing("Each score, with 95% intervals.", _worded(table)),
         Listing("The probability's gain over the others, with 95% intervals.", _worded(gains)),
         "Average precision is the share of real reports among those ranked at or above a real "

@@ -33,8 +33,6 @@ _HEADINGS = {
     "hive": "Hive",
     "species": "Species",
     "kind": "Kind",
-    "latitude": "Latitude",
-    "longitude": "Longitude",
     "reports": "Reports",
     "north_sd": "North–south SD (m)",
     "east_sd": "East–west SD (m)",
@@ -104,9 +102,7 @@ def hive_report(
         (7.0, 5.0),
         exact_places=True,
     )
-    listed = hives.filter(list(_HEADINGS)).round(
-        {"latitude": 3, "longitude": 3, "north_sd": 0, "east_sd": 0}
-    )
+    listed = hives.filter(list(_HEADINGS)).round()
     listed = listed.assign(kind=hives["kind"].map(_KINDS)).rename(columns=_HEADINGS)
     blocks: list[Block] = [Listing("The hives, under their numbers on the map.", listed)]
     for species, found in list(clusters.items())[:_MOST_ELBOWS]:
