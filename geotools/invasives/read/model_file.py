@@ -29,7 +29,7 @@ from geotools.invasives.sightings import UNNAMED, Settings, Sightings, keys_of, 
 FORMAT_VERSION = 2
 _SPECIES = "species TEXT NOT NULL DEFAULT ''"
 _DAYS = ("detected", "submitted", "decided")
-_SCHEMA = f"""
+_SCHEMA = """
 PRAGMA application_id = 0x47504B47;
 PRAGMA user_version = 10200;
 CREATE TABLE gpkg_spatial_ref_sys (
@@ -46,12 +46,14 @@ INSERT INTO gpkg_contents (table_name, data_type)
 CREATE TABLE credibility_model (
     format_version INTEGER NOT NULL, settings TEXT NOT NULL, scheme TEXT NOT NULL);
 CREATE TABLE centres (
-    fid INTEGER PRIMARY KEY, longitude REAL NOT NULL, latitude REAL NOT NULL, {_SPECIES});
+    fid INTEGER PRIMARY KEY, longitude REAL NOT NULL, latitude REAL NOT NULL,
+    species TEXT NOT NULL DEFAULT '');
 CREATE TABLE reports (
     fid INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,
     longitude REAL NOT NULL, latitude REAL NOT NULL,
     detected INTEGER, submitted INTEGER, decided INTEGER,
-    verdict INTEGER NOT NULL CHECK (verdict IN (-1, 0, 1)), {_SPECIES});
+    verdict INTEGER NOT NULL CHECK (verdict IN (-1, 0, 1)),
+    species TEXT NOT NULL DEFAULT '');
 """
 
 
@@ -123,11 +125,11 @@ def _read_file(path: Path) -> SavedModel:
         with _transaction(path, "rw") as database:
             database.execute("BEGIN")
             settings, scheme = _read_header(database, path)
-            species = "'' AS species" if _version(database) == 1 else "species"
-            centres = pd.read_sql(f"SELECT longitude, latitude, {species} FROM centres", database)
-            query = f"SELECT id, longitude, latitude, {', '.join(_DAYS)}, verdict, {species}"
-            parts = pd.read_sql(f"{query} FROM reports", database, chunksize=100_000)
+            centres = pd.read_sql("SELECT * FROM centres", database)
+            parts = pd.read_sql("SELECT * FROM reports", database, chunksize=100_000)
             frame = pd.concat(parts, ignore_index=True)
+            if _version(database) == 1:
+                centres["species"] = frame["species"] = UNNAMED
         ids = frame["id"].astype("str")
         days = {name: frame[name].to_numpy(np.float32) for name in _DAYS}
         verdict = frame["verdict"].to_numpy(np.int8)
