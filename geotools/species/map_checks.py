@@ -1,6 +1,7 @@
 """When not to trust the species' maps and their total."""
 
 from geotools.core.checks import Check
+from geotools.models.community.posterior import Community
 from geotools.species.community import SpeciesModel
 
 # The simulations and real lists behind these limits are in the manual's methods.
@@ -12,16 +13,17 @@ _COMPARE = "Use them to compare cells."
 
 def map_checks(model: SpeciesModel) -> list[Check]:
     """Return the checks, with the one on repeat visits first."""
-    checks = [Check("repeats", "warn", model.no_total)] if model.no_total else _on_totals(model)
-    if model.community:
-        moving = "The fit was still moving when it stopped. Try a coarser --grid."
-        checks.append(_check("convergence", model.community.has_settled, "It settled.", moving))
-    return checks
+    checks, community = [Check("repeats", "warn", model.no_total or "")], model.community
+    if community is None:
+        return checks
+    if not model.no_total:
+        checks = _on_totals(model, community)
+    moving = "The fit was still moving when it stopped. Try a coarser --grid."
+    return [*checks, _check("convergence", community.has_settled, "It settled.", moving)]
 
 
-def _on_totals(model: SpeciesModel) -> list[Check]:
-    community, revisited = model.community, model.visits > 1
-    assert community
+def _on_totals(model: SpeciesModel, community: Community) -> list[Check]:
+    revisited = model.visits > 1
     share = model.found[revisited].sum() / community.chance[revisited].sum()
     shown = f"Cells with repeat visits have records of {share:.0%} of their estimated species."
     count = model.found.shape[1]
