@@ -56,11 +56,10 @@ def worlds(count):
     kinds = {"fitted": "mean", "level": "median", "hot_spots": "mean", "coverage": "mean"}
     kinds |= {"width": "median", "naive_level": "median"}
     table = runs.groupby("world", sort=False).agg(kinds)
-    table.loc["pooled"] = runs.agg(kinds)
     table["worst_level"] = runs.groupby("world")["level"].agg(
         lambda v: v.iloc[np.log(v).abs().argmax()]
     )
-    return table.round(4).fillna("").to_dict("index")
+    return table.round(4).to_dict("index") | {"pooled": runs.agg(kinds).round(4).to_dict()}
 
 
 def sweep():

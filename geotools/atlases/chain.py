@@ -82,14 +82,19 @@ def make_atlas(
     if choices.folds == 1:
         raise InputError("--folds must be 2 or more, or 0 for no test.")
     chain = _Chain.of(cells, visits, dates, choices)
-    sampling = chain.sampling(cells["visits"].to_numpy(float))
-    frame, places = chain.with_sampling(sampling)
+    counts = cells["visits"].to_numpy(float)
+    sampling = plain = chain.sampling(counts)
+    if HOME in cells:
+        # A richness map that leaned on the distance from home would give the home away.
+        sampling = chain.sampling(counts, HOME)
+    frame, places = chain.with_sampling(plain)
     richness = map_richness(
         frame, Rows(len(frame)), places, chain.roles, Counting(), chain.settings
     )
     if choices.folds != 0:
         richness = richness.validated(chain.tested(choices.folds))
     columns = sampling.columns.join(richness.columns)
+    columns[SAMPLING + FROM_OTHERS] = plain.columns[SAMPLING + FROM_OTHERS]
     if choices.sites:
         rng = np.random.default_rng(choices.settings.seed)
         columns = columns.join(choose_sites(richness, choices.sites, rng)).astype({"rank": "Int64"})
@@ -130,14 +135,14 @@ class _Chain:
         settings = replace(choices.settings, field="exponential")
         return cls(cells, cell, frame, roles.at_visit(choices.at), settings)
 
-    def sampling(self, counts: Array) -> IntensityMap:
-        cells, covariates = self.cells, list(self.roles.covariates)
+    def sampling(self, counts: Array, *more: str) -> IntensityMap:
+        cells = self.cells
         return map_intensity(
             cells,
             Rows(len(cells)),
             counts,
             cells["exposure_km2"].to_numpy(float),
-            [*covariates, HOME] if HOME in cells else covariates,
+            [*self.roles.covariates, *more],
             replace(self.settings, field="matern"),
         )
 
@@ -198,7 +203,7 @@ def _chosen(covariates: list[str], has_home: bool, richness: RichnessMap) -> lis
         f"Both models take the covariates {listing(covariates, 30)}."
         if covariates
         else "The models take no covariate.",
-        *(["The sampling model adds the distance from home."] if has_home else []),
+        *(["The map of effort adds the distance from home."] if has_home else []),
         *([f"The richness model adds {in_prose(added)}."] if added else []),
     ]
     if richness.rows.dropped:

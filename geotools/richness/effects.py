@@ -8,35 +8,31 @@ from scipy import special
 from geotools.models.fitted import Z95, Fit
 from geotools.richness.fitting import CheckedFit
 
-# An effect's size is told between these quantiles of its column.
-_USUAL = (0.1, 0.9)
-
 
 @dataclass(frozen=True)
 class Change:
-    """The expected count at ``high`` over that at ``low``, with its 95% limits."""
+    """The factor by which the expected count changes over a ``step``, with its 95% limits."""
 
-    low: float
-    high: float
+    step: float
     ratio: float
     lower: float
     upper: float
 
 
-def clear_change(model: CheckedFit, column: str) -> Change | None:
-    """Return what a slope does to a typical row over its column's usual range, if it is clear."""
+def clear_change(model: CheckedFit, column: str, step: float | None = None) -> Change | None:
+    """Return what a slope does to a typical row, if that is clear.
+
+    The default step is a power of ten, and no quantile, which could place a home by its distance.
+    """
     slope = model.fit.coefficients.get(column)
     if slope is None or abs(slope.estimate) < Z95 * slope.se:
         return None
-    values = model.frame[column]
-    low, high = values.quantile(_USUAL, interpolation="nearest")
-    if low == high:
-        low, high = values.min(), values.max()
+    step = step or 10 ** np.floor(np.log10(2.5 * model.frame[column].std()))
     residuals = model.residuals[0]
     typical = np.average(residuals.mean, weights=residuals.weights)
-    slopes = np.array([slope.estimate, slope.lower, slope.upper])
-    ends = (residuals.counts.mean(typical + slopes * (end - values.mean())) for end in (high, low))
-    return Change(low, high, *np.divide(*ends).tolist())
+    reach = step / 2 * np.array([slope.estimate, slope.lower, slope.upper])
+    above, below = residuals.counts.mean(typical + reach), residuals.counts.mean(typical - reach)
+    return Change(step, *(above / below).tolist())
 
 
 def varies_with(fit: Fit, column: str) -> bool:

@@ -87,6 +87,7 @@ RICHNESS = {
         "As richness, with the sampling field at its mean everywhere.",
         hatch_unless=FAR,
         outline=_HOT,
+        reveals_covariates=True,
     ),
     "rate": Column(
         "Untruncated mean count",

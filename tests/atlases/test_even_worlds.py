@@ -59,3 +59,11 @@ def test_one_changed_visit_hardly_moves_the_map():
 def test_one_fold_is_refused():
     with pytest.raises(InputError, match="2 or more, or 0"):
         atlas_of(world("fifty_visits")[0], folds=1)
+
+
+def test_the_richness_map_cannot_give_a_home_away():
+    visits = world("keen_recorders")[0][::5]
+    plain, homely = (atlas_of(visits, folds=0, **home) for home in ({}, {"home": "5.2,50.9"}))
+    published = ["richness", "richness_even", "cv", "field_loo"]
+    assert homely.table[published].equals(plain.table[published])
+    assert not homely.table["intensity"].equals(plain.table["intensity"])

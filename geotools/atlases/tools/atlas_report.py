@@ -12,6 +12,7 @@ from geotools.richness.spec import FAR, INTENSITY
 from geotools.richness.tools import intensity_report as intensity
 from geotools.richness.tools import map_report as richness
 from geotools.richness.tools import priority_report as priority
+from geotools.richness.tools.model_report import model_blocks
 from geotools.richness.visits import in_words
 
 _UNVISITED = ("visits", "Not visited")
@@ -106,11 +107,18 @@ def atlas_report(shown: Shown) -> Report:
         f"{unit}s, in {totals['visited_cells']:,} of the area's {totals['cells']:,} cells.",
         intensity.intensity_answer(atlas.sampling, labels, f"The density of {unit}s"),
     ]
-    recorded = Maps("Where people went, and what they recorded.", layer, [_effort(unit), _SPECIES])
+    drawn = [_effort(unit)] if shown.has_total else [_effort(unit), _SPECIES]
+    recorded = Maps("Where people went to record.", layer, drawn)
+    # Maps of a model of the distance from home could be worked back to the home.
+    of_sampling = (
+        model_blocks(atlas.sampling.model, labels)
+        if HOME in layer
+        else intensity.intensity_blocks(atlas.sampling, layer, labels)
+    )
     sections = [
         Section("What was recorded", [recorded]),
         Section("The richness model", richness.richness_blocks(atlas.richness, layer, labels)),
-        Section("The sampling model", intensity.intensity_blocks(atlas.sampling, layer, labels)),
+        Section("The sampling model", of_sampling),
     ]
     if "rank" in layer:
         cells = layer.dropna(subset="rank").sort_values("rank")["cell"]

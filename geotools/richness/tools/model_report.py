@@ -89,22 +89,20 @@ def clear_effects(
     parts = []
     for name in names:
         label = labels.get(name, name)
-        if change := clear_change(model, name):
-            low, high = (
-                np.exp(end) if name in logged else end for end in (change.low, change.high)
-            )
+        if change := clear_change(model, name, np.log(2) if name in logged else None):
             least, most = sorted(abs(limit - 1) for limit in (change.lower, change.upper))
+            step = "doubles" if name in logged else f"goes up by {change.step:,g}"
             parts.append(
-                f"{'rises' if change.ratio > 1 else 'falls'} by {abs(change.ratio - 1):.0%} "
-                f"({least:.0%} to {most:.0%}) as {label} goes from {_plain(low)} to {_plain(high)}"
+                f"{'rises' if change.ratio > 1 else 'falls'} by {_percent(abs(change.ratio - 1))} "
+                f"({_percent(least)} to {_percent(most)}) when {label} {step}"
             )
         elif varies_with(model.fit, name):
             parts.append(f"varies with {label}")
     return "; it ".join(parts) or "follows no covariate clearly"
 
 
-def _plain(value: float) -> str:
-    return f"{value:.0f}" if abs(value) >= 100 else f"{value:.2g}"
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.095 else f"{share:.1%}"
 
 
 def field_words(model: CheckedFit) -> list[str]:
