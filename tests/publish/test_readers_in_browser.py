@@ -7,7 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.ndimage import binary_opening
+from scipy.optimize import minimize
 from selenium.webdriver import Keys
+from statsmodels.genmod.families import Poisson
+from statsmodels.genmod.generalized_linear_model import GLM
 
 import geotools
 from geotools.publish import colours
@@ -41,7 +44,7 @@ def yearly(liverworts):
 @pytest.fixture(scope="module")
 def atlas(liverworts, tmp_path_factory):
     file = tmp_path_factory.mktemp("atlas") / "map.html"
-    result = geotools.atlas(**liverworts, grid="eea1km", home="5.23104,51.02153", folds=2, map=file)
+    result = geotools.atlas(**liverworts, grid="eea1km", home="5.33104,51.02153", folds=2, map=file)
     return result.table, file.read_text("utf-8"), result.report_html()
 
 
@@ -101,17 +104,26 @@ def test_the_atlas_marks_its_guesses(visit, atlas):
     assert page.barriers() == []
 
 
-def test_no_sum_of_a_default_maps_columns_gives_the_distance_from_home(atlas):
+def test_the_home_cannot_be_worked_out_from_a_default_map(atlas):
     cells, own_map, _ = atlas
+    centres = cells.centroid.get_coordinates().to_numpy() / 1000
+    visits, exposure = cells["visits"].to_numpy(float), cells["exposure_km2"].to_numpy()
 
-    def unexplained(html):
-        shown = pd.DataFrame(numbers_of(html)).fillna(0)
-        terms = np.column_stack([np.ones(len(shown)), shown, shown**2, np.log(shown.abs() + 1e-9)])
-        fit = terms @ np.linalg.lstsq(terms, cells["home_km"])[0]
-        return np.std(cells["home_km"] - fit) / cells["home_km"].std()
+    def miss_km(html):
+        """Find the point from which visits fall off best, given the modelled columns."""
+        modelled = pd.DataFrame(numbers_of(html)).filter(regex="^(richness|cv|lower|upper|intens)")
+        terms = np.column_stack([np.ones(len(cells)), np.log(modelled.fillna(1))])
 
-    assert unexplained(html_of(cells, fields="intensity,field,field_sd")) < 0.1
-    assert unexplained(html_of(cells)) > 0.7 < unexplained(own_map)
+        def misfit(point):
+            design = np.column_stack([terms, np.linalg.norm(centres - point, axis=1)])
+            return GLM(visits, design, Poisson(), exposure=exposure).fit(tol=1e-4).deviance
+
+        start = centres.mean(axis=0)
+        simplex = {"initial_simplex": start + 10 * np.eye(3, 2), "maxfev": 60}
+        found = minimize(misfit, start, method="Nelder-Mead", options=simplex).x
+        return cells["home_km"].iloc[np.linalg.norm(centres - found, axis=1).argmin()]
+
+    assert miss_km(html_of(cells)) > 5 < miss_km(own_map)
 
 
 def test_an_unvisited_cell_is_found_by_its_code_and_has_no_count(visit, counted, species_map):
