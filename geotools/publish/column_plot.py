@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -64,8 +65,8 @@ def _draw_map(axes: Axes, layer: gpd.GeoDataFrame, style: Style) -> None:
     layer.plot(ax=axes, color=fills, edgecolor=fills, linewidth=0.3, markersize=12)
     pairs = zip(classes.labels, classes.colours, strict=True)
     legend = [Patch(label=label, facecolor=colour) for label, colour in pairs]
-    hatch = {"hatch": "////", "edgecolor": colours.MUTED, "linewidth": 0}
-    outline = {"edgecolor": colours.OUTLINE, "linewidth": 1}
+    hatch: dict[str, Any] = {"hatch": "////", "edgecolor": colours.MUTED, "linewidth": 0}
+    outline: dict[str, Any] = {"edgecolor": colours.OUTLINE, "linewidth": 1}
     for mark, state, look in (style.hatch_unless, False, hatch), (style.outline, True, outline):
         if mark and (chosen := marked(layer, mark[0], state)).any():
             layer[chosen].plot(ax=axes, facecolor="none", **look)

@@ -105,14 +105,15 @@ def test_the_atlas_marks_its_guesses(visit, atlas):
 
 
 def test_the_home_cannot_be_worked_out_from_a_default_map(atlas):
-    cells, own_map, _ = atlas
+    cells, *_ = atlas
     centres = cells.centroid.get_coordinates().to_numpy() / 1000
     visits, exposure = cells["visits"].to_numpy(float), cells["exposure_km2"].to_numpy()
 
     def miss_km(html):
         """Find the point from which visits fall off best, given the modelled columns."""
         modelled = pd.DataFrame(numbers_of(html)).filter(regex="^(richness|cv|lower|upper|intens)")
-        terms = np.column_stack([np.ones(len(cells)), np.log(modelled.fillna(1))])
+        logs = np.log(modelled)
+        terms = np.column_stack([np.ones(len(cells)), logs.T.drop_duplicates().T])
 
         def misfit(point):
             design = np.column_stack([terms, np.linalg.norm(centres - point, axis=1)])
@@ -123,7 +124,8 @@ def test_the_home_cannot_be_worked_out_from_a_default_map(atlas):
         found = minimize(misfit, start, method="Nelder-Mead", options=simplex).x
         return cells["home_km"].iloc[np.linalg.norm(centres - found, axis=1).argmin()]
 
-    assert miss_km(html_of(cells)) > 5 < miss_km(own_map)
+    assert miss_km(html_of(cells)) > 5
+    assert miss_km(html_of(cells, fields="richness_even")) < 2
 
 
 def test_an_unvisited_cell_is_found_by_its_code_and_has_no_count(visit, counted, species_map):
