@@ -62,7 +62,7 @@ def test_one_fold_is_refused():
 
 
 def test_the_richness_map_cannot_give_a_home_away():
-    visits = world("keen_recorders")[0][::5]
+    visits = world("keen_recorders")[0][:300]
     plain, homely = (atlas_of(visits, folds=0, **home) for home in ({}, {"home": "5.2,50.9"}))
     published = ["richness", "richness_even", "cv", "field_loo"]
     assert homely.table[published].equals(plain.table[published])
