@@ -67,9 +67,6 @@ def choose_columns(
     revealing = [*(own.withheld if own else ())]
     if _FROM_A_HOME in verdicts.values():
         revealing += filter(_reveals_covariates, frame.columns)
-    if revealing:
-        # Two readings of one model differ by a term that was fitted beside that distance.
-        revealing += [meaning.rival[0] for meaning in meanings.values() if meaning.rival]
     verdicts |= {column: _MODELLED_ON_IT for column in revealing if column in verdicts}
     verdicts |= dict.fromkeys(named, (True, "named by you"))
     return [Choice(column, meaning, *verdicts[column]) for column, meaning in meanings.items()]

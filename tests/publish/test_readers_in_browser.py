@@ -105,7 +105,7 @@ def test_the_atlas_marks_its_guesses(visit, atlas):
 
 
 def test_the_home_cannot_be_worked_out_from_a_default_map(atlas):
-    cells, *_ = atlas
+    cells, own_map, _ = atlas
     centres = cells.centroid.get_coordinates().to_numpy() / 1000
     visits, exposure = cells["visits"].to_numpy(float), cells["exposure_km2"].to_numpy()
 
@@ -124,8 +124,9 @@ def test_the_home_cannot_be_worked_out_from_a_default_map(atlas):
         found = minimize(misfit, start, method="Nelder-Mead", options=simplex).x
         return cells["home_km"].iloc[np.linalg.norm(centres - found, axis=1).argmin()]
 
-    assert miss_km(html_of(cells)) > 5
-    assert miss_km(html_of(cells, fields="richness_even")) < 2
+    for html in (html_of(cells), own_map):
+        assert not {"home_km", "intensity", "field"} & set(numbers_of(html))
+        assert miss_km(html) > 5
 
 
 def test_an_unvisited_cell_is_found_by_its_code_and_has_no_count(visit, counted, species_map):
