@@ -48,7 +48,9 @@ def by_year(visits):
     """Pool each cell's visits of a year, as a cube does."""
     keys, visit = np.unique([visits.cell, visits.year], axis=1, return_inverse=True)
     pooled = sparse.csr_array((np.ones(len(visit)), (visit, np.arange(len(visit))))) @ visits.listed
-    return replace(visits, cell=keys[0], date=pd.Categorical(keys[1].astype(str)), listed=pooled)
+    return replace(
+        visits, cell=keys[0], date=pd.Categorical(keys[1].astype(str)), listed=pooled.sign()
+    )
 
 
 def regression(counts, columns, family):
