@@ -185,6 +185,7 @@ def find_posterior(
         before = likelihood.value + quadratic.log_prior
         for length in 0.4 ** np.arange(12):
             tried = parameters + length * step
+            del likelihood  # Its arrays are most of the memory.
             likelihood = likelihood_at(tried)
             if likelihood.value + model.log_prior(tried, log_variances)[0] > before - tolerance:
                 break

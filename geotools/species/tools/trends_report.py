@@ -1,6 +1,7 @@
 """The report of species-trends."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from geotools.core.errors import in_prose
 from geotools.publish import colours
+from geotools.publish.breaks import class_limits
 from geotools.publish.content import (
     Block,
     Chart,
@@ -165,7 +167,9 @@ def _fitted_sections(fitted: pd.DataFrame, outputs: Mapping[str, Any]) -> list[S
             "The expected number of the fitted species that each cell gained and lost between the "
             "first period and the last. A cell with few visits mostly follows the overall trends."
         )
-        maps = Maps(caption, outputs["changes"], [_GAINS, _LOSSES])
+        breaks = class_limits(outputs["changes"][["gains", "losses"]])
+        styles = [replace(style, breaks=breaks) for style in (_GAINS, _LOSSES)]
+        maps = Maps(caption, outputs["changes"], styles)
         sections.append(Section("Gains and losses", [maps]))
     return sections
 
