@@ -13,7 +13,7 @@ from geotools.models.hyper import Array
 from geotools.models.validation import Validation, cross_validate
 from geotools.richness.finished_map import RichnessMap, expected_at, map_richness
 from geotools.richness.fitting import Settings, X, Y
-from geotools.richness.held_out import observed_by_site
+from geotools.richness.held_out import by_site, site_numbers
 from geotools.richness.intensity import IntensityMap, map_intensity
 from geotools.richness.intensity_columns import FROM_OTHERS
 from geotools.richness.priority import choose_sites
@@ -159,30 +159,30 @@ class _Chain:
     def tested(self, folds: int | None) -> Validation | None:
         """Hide visited cells from both models, and compare their map with what was found there."""
         known = usable_visits(self.visits, replace(self.roles, sampling=None), Rows(len(self.cell)))
-        site, observed = observed_by_site(known, self.roles)
-        points = known.groupby(site)[[X, Y]].first()
+        points = known.groupby(site_numbers(known))[[X, Y]].first()
         visited = pd.MultiIndex.from_frame(self.cells[[X, Y]]).get_indexer_for(
             pd.MultiIndex.from_frame(points)
         )
         return cross_validate(
-            partial(self._without, visited),
+            partial(self._without, known, visited),
             points.to_numpy(),
-            observed,
+            by_site(known, known[RESPONSE]),
             folds or _THIRDS,
             self.settings.seed,
             in_blocks=bool(folds),
             enough=np.inf if folds else _ENOUGH_HIDDEN,
         )
 
-    def _without(self, visited: np.ndarray, hidden: np.ndarray) -> Array:
-        gone = np.isin(np.arange(len(self.cells)), visited[hidden])
-        counts = self.cells["visits"].mask(gone, 0).to_numpy(float)
-        frame, places = self.with_sampling(self.sampling(counts) if self.roles.sampling else None)
-        kept = frame[~gone[self.cell] & ~pools_visits(frame)]
-        kept = usable_visits(kept, self.roles, Rows(len(kept)))
-        return expected_at(
-            places.iloc[visited], hidden, kept, self.roles, Counting(), self.settings
-        )
+    def _without(
+        self, known: pd.DataFrame, visited: np.ndarray, hidden: np.ndarray
+    ) -> tuple[Array, Array]:
+        counts = self.cells["visits"].to_numpy(float, copy=True)
+        counts[visited[hidden]] = 0
+        places = self.with_sampling(self.sampling(counts) if self.roles.sampling else None)[1]
+        sites = places.iloc[visited]
+        if self.roles.sampling:
+            known = known.assign(**{SAMPLING: sites[SAMPLING].to_numpy()[site_numbers(known)]})
+        return expected_at(sites, known, self.roles, Counting(), self.settings, hidden)
 
 
 def _usable(values: pd.Series) -> bool:

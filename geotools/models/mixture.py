@@ -2,15 +2,17 @@
 
     P(y) = π · short(y) + (1 − π) · full(y)
 
-π and the short lists are fitted to the counts' histogram, which gives each count its chance r of
-being a full list. The likelihood then falls into two concave parts, each with a linear predictor of
+π and the short lists are first fitted to the counts' histogram. Each count's chance r of being a
+full list is then fitted in turn with the full lists' model.
+
+Given r, the likelihood falls into two concave parts, each with a linear predictor of
 its own: the counts weighted by r, and r itself as the outcome of a logistic model. Whatever r is,
 the mean count is E[r] times the weighted mean plus E[1 − r] times the short lists'. So a doubtful
 split can blunt a map but not bias it, and with no pile the model is that of the full lists alone.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -18,7 +20,7 @@ from scipy import special
 
 from geotools.models.families import Binomial, Family
 from geotools.models.fitted import Fit
-from geotools.models.hyper import Array
+from geotools.models.hyper import Array, Indices
 from geotools.models.model import fit_sources, with_weights
 from geotools.models.priors import Priors
 from geotools.models.residuals import Predictive, left_out
@@ -33,32 +35,48 @@ _MOST_SPREAD = 1.6
 _SCEPTICISM = 0.5
 # The rate is integrated in steps of its log that resolve any count up to the largest.
 _STEP, _LARGEST = 0.03, 1000
+# A group's own share counts against this many rows at the usual one. That may be up to so many
+# times the histogram's, since the groups that make short lists may each have few rows.
+_HABIT, _MOST_RISE = 4.0, 5.0
+_EM_STEPS, _MOST_ROUNDS = 30, 6
+# The weights have settled when they move by less than this on average.
+_SETTLED = 0.005
 # A row of no weight at all would leave its working column undefined.
 _LEAST_WEIGHT = 1e-9
 
 
 @dataclass(frozen=True)
 class Split:
-    """For each row: its chance of being a full list, and π · short(y) / (1 − π)."""
+    """The share of short lists, and each row's density were it a short list or a full one."""
 
-    full: Array
+    share: float
     short: Array
+    full: Array
 
-    def given(self, predictive: Predictive) -> Array:
-        """Return the chances again, for what the other rows predict of each full list.
+    def given(self, predictive: Predictive) -> "Split":
+        """Take the densities from what the other rows predict of each full list.
 
-        A short list is more likely to be a full one in a poor place.
+        A short list is more likely to be a full one in a poor place, or on a brief visit.
         """
-        family, rows = predictive.counts.source.family, self.full < 1 - _LEAST_WEIGHT
-        y, chance = predictive.y[rows], np.ones(len(self.full))
-        density = predictive.counts.average(
+        family, rows = predictive.counts.source.family, self.short > 0
+        y, full = predictive.y[rows], self.full.copy()
+        full[rows] = predictive.counts.average(
             lambda eta, theta: np.exp(family.log_density(y, eta, theta) + family.constants(y)),
             predictive.mean[rows],
             predictive.variance[rows],
         )
-        # Far above the pile, the quadrature may miss a count's narrow peak.
-        chance[rows] = np.where(y < _LONGEST_SHORT, density / (density + self.short[rows]), 1)
-        return chance.clip(_LEAST_WEIGHT, 1)
+        return replace(self, full=full + 1e-100)
+
+    def chances(self, groups: Indices) -> Array:
+        """Return each row's chance of being a full list, learning each group's habit by EM."""
+        sizes, shares = np.bincount(groups), np.full(len(groups), self.share)
+        for _ in range(_EM_STEPS):
+            short = shares * self.short / (shares * self.short + (1 - shares) * self.full)
+            counts = np.bincount(groups, short)
+            usual = np.mean(counts / sizes) * (1 - _SCEPTICISM / np.sqrt(len(groups)))
+            usual = min(usual, _MOST_RISE * self.share)
+            shares = (counts[groups] - short + _HABIT * usual) / (sizes[groups] - 1 + _HABIT)
+        return (1 - short).clip(_LEAST_WEIGHT, 1)
 
 
 def fit_full_lists(
@@ -68,16 +86,28 @@ def fit_full_lists(
     terms: Sequence[Term],
     offset: Array,
     priors: Priors,
+    groups: pd.Series | None = None,
 ) -> Fit:
-    """Fit the full lists of each source. The rows' weights are their chances of being one."""
+    """Fit the full lists of each source. The rows' weights are their chances of being one.
+
+    ``groups``, such as observers, each have their own habit of making short lists.
+    """
     splits = [split_counts(y[source.rows], source.family) for source in sources]
-    weights = np.concatenate([split.full for split in splits])
-    first = fit_sources(
-        frame, y, sources, terms, offset, False, True, priors, weights, search="quick"
-    )
-    pairs = zip(splits, first.counts, strict=True)
-    weights = np.concatenate([split.given(left_out(first, counts)) for split, counts in pairs])
-    return with_weights(first, weights)
+    labels = np.arange(len(y)) if groups is None else groups.to_numpy()
+    codes = [pd.factorize(labels[source.rows])[0] for source in sources]
+
+    def chances(splits: Sequence[Split]) -> Array:
+        return np.concatenate([split.chances(of) for split, of in zip(splits, codes, strict=True)])
+
+    weights = chances(splits)
+    fit = fit_sources(frame, y, sources, terms, offset, False, True, priors, weights, "quick")
+    for _ in range(_MOST_ROUNDS):
+        pairs = zip(splits, fit.counts, strict=True)
+        before, weights = weights, chances([s.given(left_out(fit, counts)) for s, counts in pairs])
+        if np.abs(weights - before).mean() < _SETTLED:
+            break
+        fit = with_weights(fit, weights, "quick")
+    return with_weights(fit, weights)
 
 
 def fit_chance_of_full(
@@ -101,8 +131,8 @@ def split_counts(y: Array, family: Family) -> Split:
 
     >>> from geotools.models.families import Poisson
     >>> lists = np.random.default_rng(1).poisson(20, 300)
-    >>> print(split_counts(np.r_[lists, np.zeros(100)], Poisson()).full.mean().round(2))
-    0.75
+    >>> round(split_counts(np.r_[lists, np.zeros(100)], Poisson()).share, 2)
+    0.25
     """
     # SciPy's optimisers take as long to import as a small model takes to fit.
     from scipy.optimize import minimize
@@ -139,7 +169,9 @@ def split_counts(y: Array, family: Family) -> Split:
     ]
     # Averaged, so that the answer does not jump where two peaks are about as high.
     heights = special.softmax([-len(y) * peak.fun / 2 for peak in peaks])
+    shares = np.array([peak.x[0] for peak in peaks])
     shorts, fulls = np.swapaxes([parts(peak.x) for peak in peaks], 0, 1)
-    chance = heights @ (fulls / (shorts + fulls))
-    short = heights @ shorts / (heights @ [1 - peak.x[0] for peak in peaks])
-    return Split(chance[which].clip(_LEAST_WEIGHT, 1), short[which])
+    share = float(heights @ shares)
+    # Far above the pile no list is short, and a quadrature might miss the count's narrow peak.
+    short = np.where(values < _LONGEST_SHORT, heights @ shorts / max(share, 1e-100), 0)
+    return Split(share, short[which], (heights @ fulls / (1 - share))[which])

@@ -105,14 +105,15 @@ def fit_design(
 
 
 @one_thread
-def with_weights(fit: Fit, weights: Array) -> Fit:
-    """Fit again in full with other weights, starting from this fit."""
+def with_weights(fit: Fit, weights: Array, search: Literal["full", "quick"] = "full") -> Fit:
+    """Fit again with other weights, starting from this fit."""
     old = fit.problem
     weighted = Sources(old.likelihood.sources, old.likelihood.is_exact, weights)
     problem = Problem(old.design, old.y, old.offset, weighted, old.priors)
     with _converging():
         start = type(fit.optimum)(problem, fit.optimum.parameters, fit.optimum)
-        return _refined(maximise(start, _COARSE))
+        optimum = maximise(start, _COARSE)
+        return Fit(optimum, optimum.information) if search == "quick" else _refined(optimum)
 
 
 @one_thread

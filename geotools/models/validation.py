@@ -14,8 +14,9 @@ from geotools.models.hyper import Array, Indices
 _BLOCKS_PER_FOLD = 8
 _FEWEST_PLACES = 10
 
-# Makes the map without the places that it is told to hide, and returns its values there.
-Mapper = Callable[[np.ndarray], Array]
+# Makes the map without the places that it is told to hide, and returns its values there. It also
+# returns each place's effort, as a factor on what is observed, which the flat map is told too.
+Mapper = Callable[[np.ndarray], tuple[Array, Array]]
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,9 @@ def cross_validate(
     sets = sets[: 1 + np.searchsorted(np.cumsum([hidden.sum() for hidden in sets]), enough)]
     predicted, flat = np.full((2, len(points)), np.nan)
     answers = map_parts(partial(_unless_too_few, mapper), sets, "Testing on hidden places")
-    for hidden, values in zip(sets, answers, strict=True):
-        predicted[hidden], flat[hidden] = values, observed[~hidden].mean()
+    for hidden, (values, effort) in zip(sets, answers, strict=True):
+        predicted[hidden] = values * effort[hidden]
+        flat[hidden] = effort[hidden] * observed[~hidden].sum() / effort[~hidden].sum()
     known = np.isfinite(predicted)
     predicted, flat, observed = predicted[known], flat[known], observed[known]
     if known.sum() < _FEWEST_PLACES or not observed.any() or np.allclose(flat, observed):
@@ -94,11 +96,11 @@ def cross_validate(
     )
 
 
-def _unless_too_few(mapper: Mapper, hidden: np.ndarray) -> Array:
+def _unless_too_few(mapper: Mapper, hidden: np.ndarray) -> tuple[Array, Array]:
     try:
         return mapper(hidden)
     except FitError:
-        return np.full(hidden.sum(), np.nan)
+        return np.full(hidden.sum(), np.nan), np.ones(len(hidden))
 
 
 def _ratio_se(above: Array, below: Array, groups: Indices) -> float:

@@ -17,13 +17,22 @@ from geotools.models.validation import Validation, cross_validate
 from geotools.richness.confounding import effort_confounding
 from geotools.richness.fitting import Settings, X, Y
 from geotools.richness.forecast import Forecast
-from geotools.richness.held_out import held_out_checks, observed_by_site
+from geotools.richness.held_out import by_site, held_out_checks, site_numbers
 from geotools.richness.hot_spots import informed, richer_than_area
 from geotools.richness.visit_model import Counting, VisitModel, fit_visits
-from geotools.richness.visits import INSIDE, Roles, in_words, standard_visit, usable_visits
+from geotools.richness.visits import (
+    INSIDE,
+    POOLED,
+    RESPONSE,
+    Roles,
+    in_words,
+    standard_visit,
+    usable_visits,
+)
 
 # Beyond the covariates' range, a prediction is a guess if it is this high or this uncertain.
 _WILD_FACTOR, _WILD_CV = 3, 10
+_PEAK, _MANY_POOLED = 1.25, 0.1
 
 
 @dataclass(frozen=True)
@@ -94,42 +103,48 @@ def map_richness(
     mapped = finished_map(model, rows, places)
     if not folds:
         return mapped
-    site, observed = observed_by_site(visits, roles)
-    sites = visits.groupby(site).first()[[X, Y, *filter(places.__contains__, roles.of_place)]]
-    mapper = partial(_without, visits, site, sites, roles, counting, settings)
+    sites = visits.groupby(site_numbers(visits)).first()
+    sites = sites[[X, Y, *filter(places.__contains__, roles.of_place)]]
+    mapper = partial(expected_at, sites, visits, roles, counting, settings)
+    observed = by_site(visits, visits[RESPONSE])
     return mapped.validated(
         cross_validate(mapper, sites[[X, Y]].to_numpy(), observed, folds, settings.seed)
     )
 
 
-def _without(
-    visits: pd.DataFrame,
-    site: np.ndarray,
-    sites: pd.DataFrame,
-    roles: Roles,
-    counting: Counting,
-    settings: Settings,
-    hidden: np.ndarray,
-) -> Array:
-    return expected_at(sites, hidden, visits[~hidden[site]], roles, counting, settings)
-
-
 @one_thread
 def expected_at(
-    places: pd.DataFrame,
-    hidden: np.ndarray,
+    sites: pd.DataFrame,
     visits: pd.DataFrame,
     roles: Roles,
     counting: Counting,
     settings: Settings,
-) -> Array:
-    """Return the hidden places' richness from other, usable visits, for the median one of those."""
-    roles = replace(roles, at={})
-    standard = standard_visit(visits, places, roles)
-    model = fit_visits(visits.reset_index(drop=True), roles, standard, counting, settings)
-    forecast = _forecast(model, places[hidden])[0]
-    values = forecast.mean / (standard[roles.exposure] if roles.exposure else 1)
-    return pd.Series(values, forecast.places.index).reindex(places.index[hidden]).to_numpy()
+    hidden: np.ndarray,
+) -> tuple[Array, Array]:
+    """Map the hidden sites from the usable visits to the others.
+
+    Also returns how much more each site's own visits should find than standard ones.
+    """
+    roles, seen = (
+        replace(roles, at={}),
+        visits[~hidden[site_numbers(visits)]].reset_index(drop=True),
+    )
+    model = fit_visits(seen, roles, standard_visit(seen, sites, roles), counting, settings)
+    forecast = _forecast(model, sites[hidden])[0]
+    values = pd.Series(forecast.mean, forecast.places.index).reindex(sites.index[hidden])
+    return values.to_numpy(), by_site(visits, _effort(model, visits))
+
+
+def _effort(model: VisitModel, visits: pd.DataFrame) -> pd.Series:
+    """Return what each visit would find at a middling place, over what a standard one would."""
+    middling = np.argsort(model.lists.residuals[0].mean)[len(model.lists.frame) // 2]
+    # The first row stays a standard visit.
+    rows = model.lists.frame.iloc[np.full(len(visits) + 1, middling)].reset_index(drop=True)
+    own = pd.concat(
+        [pd.DataFrame([model.standard]), visits[list(model.standard)]], ignore_index=True
+    )
+    means = Forecast.of(model, rows.assign(**model.roles.logged(own))).mean
+    return pd.Series(means[1:] / means[0], visits.index).fillna(1.0)
 
 
 def finished_map(model: VisitModel, rows: Rows, places: pd.DataFrame) -> RichnessMap:
@@ -153,7 +168,7 @@ def finished_map(model: VisitModel, rows: Rows, places: pd.DataFrame) -> Richnes
         },
         known.index,
     )
-    found = [*model.lists.checks, extrapolation, *_map_checks(columns, model)]
+    found = [*model.lists.checks, extrapolation, *_map_checks(columns, model, rows)]
     found += confounding
     flags = columns.select_dtypes(bool).reindex(places.index, fill_value=False)
     return RichnessMap(forecast, rows, columns.reindex(places.index).assign(**flags), inside, found)
@@ -183,15 +198,22 @@ def _forecast(model: VisitModel, places: pd.DataFrame) -> tuple[Forecast, Check]
     return forecast.where(~wild), checks.extrapolation(beyond)
 
 
-def _map_checks(columns: pd.DataFrame, model: VisitModel) -> list[Check]:
+def _map_checks(columns: pd.DataFrame, model: VisitModel, rows: Rows) -> list[Check]:
     found = []
+    if (pooled := rows.dropped.get(POOLED, 0)) > _MANY_POOLED * rows.read:
+        message = (
+            f"{pooled:,} of {rows.read:,} visits have a loose date, such as a year or a range, and "
+            "longer lists than the others. They may each lump several visits, and were left out. "
+            "Where only they lie, the map is a guess. Map them by themselves."
+        )
+        found.append(Check("loose_dates", "warn", message))
     if not columns["informed"].any():
         message = "No cell is near a visit. Check that both are in the right CRS and the same area."
         found.append(Check("informed", "warn", message))
     longest = model.lists.residuals[0].y.max()
-    if too_high := int((columns["richness"][~columns["informed"]] > longest).sum()):
+    if too_high := int((columns["richness"][~columns["informed"]] > _PEAK * longest).sum()):
         message = (
-            f"{too_high:,} cells far from any visit are mapped above the longest list, of "
+            f"{too_high:,} cells far from any visit are mapped well above the longest list, of "
             f"{longest:,.0f} species. Trust the informed cells, or add the covariate that sets the "
             "rich ones apart."
         )

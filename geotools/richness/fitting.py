@@ -135,17 +135,19 @@ def fit_and_check(
     too_spread: str,
     has_casual: bool = False,
     of_cells: bool = False,
+    habits: pd.Series | None = None,
 ) -> CheckedFit:
     """Fit a model of complete rows. ``too_spread`` is what to try if it is overdispersed.
 
-    With ``has_casual`` it is of the full lists among the counts. A model ``of_cells``, for speed,
-    takes the field's variance and scale as known in its coefficients' standard errors.
+    With ``has_casual`` it is of the full lists among the counts, and ``habits`` names who made
+    each. A model ``of_cells``, for speed, takes
+    the field's variance and scale as known in its coefficients' standard errors.
     """
     frame = with_exact_shares(frame, [term.column for term in terms if isinstance(term, Linear)])
     if not settings.has_priors:
         fit = fit_sources(frame, y, sources, terms, offset, of_cells)
     elif has_casual:
-        fit = fit_full_lists(frame, y, sources, terms, offset, priors)
+        fit = fit_full_lists(frame, y, sources, terms, offset, priors, habits)
     else:
         # Under a large nugget, Laplace's method would take part of the field for nugget.
         fit = fit_sources(frame, y, sources, terms, offset, of_cells, True, priors)

@@ -17,7 +17,7 @@ from geotools.models.mixture import short_mean
 from geotools.models.sources import normal_mean
 from geotools.richness.fitting import CheckedFit
 from geotools.richness.visit_model import VisitModel
-from geotools.richness.visits import ANONYMOUS, OBSERVER, SEASON
+from geotools.richness.visits import visit_weights
 
 # A Fibonacci lattice of pairs of normal scores, for the quantiles of the two parts together.
 _POINTS, _STRIDE = 377, 233
@@ -57,7 +57,7 @@ class Forecast:
     def of(cls, model: VisitModel, places: pd.DataFrame) -> Self:
         """Predict standard places, for every observer alike and over the seasons of the visits."""
         frame, groups = model.lists.frame, model.roles.groups
-        weights = {column: _WEIGHTS[column](frame) for column in groups}
+        weights = {column: visit_weights(frame).groupby(frame[column]).sum() for column in groups}
         chance = None
         if model.chance:
             chance = _part(model.chance, places, 0.0, weights)
@@ -155,13 +155,3 @@ def _part(
         shifts += Shifts.of_normals(*effects, shares.to_numpy())
     prediction = model.fit.predict(places, [field.name for field in model.fields])
     return Part(model, prediction, offset, shifts)
-
-
-def _each_once(visits: pd.DataFrame) -> pd.Series:
-    """The anonymous count as the number of typical observers who would make their visits."""
-    by_observer = visits.groupby(OBSERVER)[ANONYMOUS]
-    made, anonymous = by_observer.size(), by_observer.any()
-    return (made / made[~anonymous].mean()).where(anonymous, 1.0).fillna(1.0)
-
-
-_WEIGHTS = {OBSERVER: _each_once, SEASON: lambda visits: visits[SEASON].value_counts()}

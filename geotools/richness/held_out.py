@@ -9,7 +9,7 @@ from geotools.core.checks import Check
 from geotools.models.hyper import Array, Indices
 from geotools.models.validation import Validation
 from geotools.richness.fitting import X, Y
-from geotools.richness.visits import OBSERVER, RESPONSE, Roles
+from geotools.richness.visits import ANONYMOUS, OBSERVER
 
 HELD_OUT = "cross_validation"
 _TOLERATED_LEVEL, _TOLERATED_ERROR = 1.15, 1.05
@@ -18,15 +18,14 @@ _CLEAR = 1.645
 _LEAST_GAIN = 0.02
 
 
-def observed_by_site(visits: pd.DataFrame, roles: Roles) -> tuple[Indices, Array]:
-    """Number the visits' sites, and return each one's mean count, each observer counting once.
+def site_numbers(visits: pd.DataFrame) -> Indices:
+    return visits.groupby([X, Y]).ngroup().to_numpy()
 
-    With an exposure, counts are for one unit of it.
-    """
-    site = visits.groupby([X, Y]).ngroup().to_numpy()
-    counts = visits[RESPONSE] / (visits[roles.exposure] if roles.exposure else 1)
-    by_observer = counts.groupby([site, visits.get(OBSERVER, np.zeros(len(site)))]).mean()
-    return site, by_observer.groupby(level=0).mean().to_numpy()
+
+def by_site(visits: pd.DataFrame, values: pd.Series) -> Array:
+    """Return each site's mean of a value for each visit. An observer counts once at a site."""
+    who = visits[OBSERVER] if ANONYMOUS in visits else np.zeros(len(visits))
+    return values.groupby([site_numbers(visits), who]).mean().groupby(level=0).mean().to_numpy()
 
 
 def held_out_checks(scores: Validation | None) -> list[Check]:

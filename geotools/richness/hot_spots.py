@@ -30,7 +30,8 @@ def _visited(model: CheckedFit, places: pd.DataFrame) -> np.ndarray:
     points = places[[X, Y]].to_numpy()
     tree = KDTree(points)
     distance, nearest = tree.query(model.frame[[X, Y]].to_numpy())
-    spacing = tree.query(points[nearest], k=[2])[0][:, 0]
+    # A single place has no spacing.
+    spacing = np.nan_to_num(tree.query(points[nearest], k=[2])[0][:, 0], posinf=1.0)
     return np.isin(np.arange(len(points)), nearest[distance <= spacing * np.sqrt(0.5)])
 
 

@@ -139,10 +139,10 @@ def intensity_elsewhere(
 
 def _without(
     frame: pd.DataFrame, covariates: Sequence[str], settings: Settings, hidden: np.ndarray
-) -> Array:
+) -> tuple[Array, Array]:
     counts, km2 = frame[_COUNT].mask(hidden).to_numpy(), frame[AREA].to_numpy()
     mapped = map_intensity(frame, Rows(len(frame)), counts, km2, covariates, settings)
-    return mapped.columns["intensity"].to_numpy()[hidden]
+    return mapped.columns["intensity"].to_numpy()[hidden], np.ones(len(frame))
 
 
 def _require_points(counts: pd.Series, rows: Rows, settings: Settings) -> None:

@@ -105,6 +105,7 @@ def fit_visits(
         settings,
         "Add the visits' effort, or give richness-map a negative binomial --family.",
         counting.has_casual,
+        habits=frame.get(OBSERVER) if roles.observers else None,
     )
     lists.checks += missing_zeros(lists, "If empty visits go unrecorded, use a truncated --family.")
     model = VisitModel(lists, fit_chance(lists, roles, standard), roles, standard, sampled)
@@ -139,7 +140,9 @@ def fit_chance(lists: CheckedFit, roles: Roles, standard: Mapping[str, Any]) -> 
     """Fit the chance of a full list to the terms of the count, if any visits are casual."""
     full, settings = lists.residuals[0].weights, replace(lists.settings, method="laplace")
     frame = lists.frame[: len(full)]
-    by_observer = pd.Series(full).groupby(frame.get(OBSERVER, frame.index)).mean()
+    by_observer = (
+        pd.Series(full).groupby(frame[OBSERVER] if roles.observers else frame.index).mean()
+    )
     if min(full.mean(), by_observer.mean()) > 1 - _LEAST_CASUAL:
         return None
     terms: list[Term] = [*roles.terms(frame, standard), *settings.field_terms()]

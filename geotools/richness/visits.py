@@ -35,6 +35,8 @@ DAYS, INSIDE = " days", " inside"
 _SPANS = (31, 366)
 # A kind can be modelled by itself if it has this many visits, and this share of all.
 _FEWEST_OF_A_KIND, _LEAST_OF_A_KIND = 30, 0.1
+_LONGER = 1.15
+POOLED = "dated too loosely to be one visit"
 
 
 @dataclass(frozen=True)
@@ -136,7 +138,7 @@ def usable_visits(visits: pd.DataFrame, roles: Roles, rows: Rows) -> pd.DataFram
     """Return the visits that have all that the model needs, and count the others in ``rows``."""
     columns = [*roles.of_place, *roles.of_visit]
     faults = {
-        "dated too loosely to be one visit": pools_visits(visits),
+        POOLED: pools_visits(visits),
         "no position": visits[[X, Y]].isna().any(axis=1),
         "missing response": visits[RESPONSE].isna(),
         **{f"missing {column}": visits[column].isna() for column in columns},
@@ -153,18 +155,32 @@ def usable_visits(visits: pd.DataFrame, roles: Roles, rows: Rows) -> pd.DataFram
 
 
 def pools_visits(visits: pd.DataFrame) -> np.ndarray:
-    """Tell which rows are dated more loosely than the finest kind of which there are enough.
+    """Tell which rows lump several visits into one, as records dated 2010/2019 may.
 
-    Records dated 2010/2019, or not at all, lump many visits into one long list.
+    Such a kind of row is dated more loosely than the finest kind of which there are enough, and
+    has clearly longer lists.
 
-    >>> pools_visits(pd.DataFrame({DAYS: [1] * 30 + [365, 3652, np.nan]}))[-4:].tolist()
-    [False, True, True, True]
+    >>> visits = pd.DataFrame({DAYS: [1] * 30 + [365, 3652], RESPONSE: [5] * 31 + [20]})
+    >>> pools_visits(visits)[-3:].tolist()
+    [False, False, True]
     """
-    days = visits.get(DAYS, pd.Series(1, visits.index))
-    kind = np.searchsorted(_SPANS, days.fillna(np.inf).to_numpy(float))
+    kind = np.searchsorted(_SPANS, visits.get(DAYS, pd.Series(1, visits.index)).fillna(1))
     counts = np.bincount(kind, minlength=1)
-    enough = min(max(_FEWEST_OF_A_KIND, _LEAST_OF_A_KIND * len(days)), counts.max())
-    return kind > np.argmax(counts >= enough)
+    enough = min(max(_FEWEST_OF_A_KIND, _LEAST_OF_A_KIND * len(visits)), counts.max())
+    finest, lengths = np.argmax(counts >= enough), visits[RESPONSE]
+    is_long = lengths.groupby(kind).transform("mean") > _LONGER * lengths[kind == finest].mean()
+    return (kind > finest) & is_long.to_numpy()
+
+
+def visit_weights(visits: pd.DataFrame) -> pd.Series:
+    """Return weights under which each observer counts once, or else each visit.
+
+    The anonymous count as the number of typical observers who would make their visits.
+    """
+    if ANONYMOUS not in visits or visits[ANONYMOUS].all():
+        return pd.Series(1.0, visits.index)
+    made, anonymous = visits.groupby(OBSERVER)[OBSERVER].transform("size"), visits[ANONYMOUS]
+    return (1 / made).mask(anonymous, (1 / made[~anonymous]).mean())
 
 
 def with_groups(
@@ -204,7 +220,9 @@ def standard_visit(visits: pd.DataFrame, places: pd.DataFrame, roles: Roles) -> 
     They are those of the visit itself, and of any covariate that the places do not have.
     """
     held = [*roles.of_visit, *(column for column in roles.covariates if column not in places)]
-    return {column: _typical(visits[column]) for column in held} | chosen_values(visits, roles)
+    weights = visit_weights(visits)
+    typical = {column: _typical(visits[column], weights) for column in held}
+    return typical | chosen_values(visits, roles)
 
 
 def chosen_values(visits: pd.DataFrame, roles: Roles) -> dict[str, Any]:
@@ -249,11 +267,12 @@ def _chosen(text: str, values: pd.Series, roles: Roles) -> Any:
     raise InputError(f"--at {values.name} must be {wanted}; got {text!r}.")
 
 
-def _typical(values: pd.Series) -> Any:
+def _typical(values: pd.Series, weights: pd.Series) -> Any:
+    shares = weights.groupby(values.to_numpy()).sum()
     if pd.api.types.is_numeric_dtype(values):
         # A value that occurs: a whole year, or a whole number of collectors.
-        return float(values.quantile(0.5, interpolation="lower"))
-    return values.mode().iloc[0]
+        return float((shares.cumsum() >= shares.sum() / 2 - 1e-9).idxmax())
+    return shares.idxmax()
 
 
 def family_of(name: str, counts: pd.Series, trials: int | None) -> Family:

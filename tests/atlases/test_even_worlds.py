@@ -38,6 +38,7 @@ def test_a_map_that_is_no_better_than_a_flat_one_says_so_first():
     assert result.report().caution.startswith(
         "Where nobody went, this map is no better than a flat"
     )
+    assert verdicts(result)["loose_dates"] == "warn"
     pooled = visits.query("date == '2010/2019'")["cell"].nunique()
     dropped = result.summary["models"]["richness"]["rows"]["dropped"]
     assert dropped == {"dated too loosely to be one visit": pooled}

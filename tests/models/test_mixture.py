@@ -25,7 +25,7 @@ def test_the_share_of_short_lists_is_found(tenths, mean, seed):
     is_short = rng.random(1000) < tenths / 10
     lists = rng.poisson(mean * rng.lognormal(0, 0.3, 1000)).clip(1)
     y = np.where(is_short, 1 + rng.poisson(0.2, 1000), lists).astype(float)
-    full = split_counts(y, ZeroTruncated(Poisson())).full
+    full = split_counts(y, ZeroTruncated(Poisson())).chances(np.arange(1000))
     assert 1 - full.mean() == pytest.approx(is_short.mean(), abs=0.02)
 
 

@@ -72,7 +72,7 @@ def test_a_map_is_scored_only_where_it_was_blind():
     points, observed = rng.random((90, 2)), rng.gamma(4, 1, 90)
 
     def doubled(hidden):
-        return np.full(hidden.sum(), 2 * observed[~hidden].mean())
+        return np.full(hidden.sum(), 2 * observed[~hidden].mean()), np.ones(90)
 
     scores = cross_validate(doubled, points, observed, 3, 1, in_blocks=False)
     assert (scores.places, scores.level) == (90, pytest.approx(2))

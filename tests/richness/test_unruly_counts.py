@@ -253,3 +253,53 @@ def test_a_covariate_in_other_units_in_the_cells_is_refused():
     visits = visits_to(CELLS, 8).merge(CELLS[["cell", "forest"]])
     with pytest.raises(geotools.FitError, match="same units"):
         mapped(visits, CELLS.assign(forest=100 * CELLS["forest"] + 50))
+
+
+def test_brief_visits_are_not_taken_for_casual_ones():
+    rng = np.random.default_rng(15)
+    minutes = rng.choice([5, 10, 30, 120, 480], 600)
+    visits = visits_to(CELLS, 15, 600).assign(found=rng.poisson(0.1 * minutes), minutes=minutes)
+    for at in 5, 30:
+        table = mapped(visits, exposure="minutes", at={"minutes": at}, field="none").table
+        assert table["richness"].mean() == pytest.approx(0.1 * at, rel=0.08)
+
+
+def test_effort_and_a_trend_do_not_fail_a_right_map_at_hidden_sites():
+    rng = np.random.default_rng(16)
+    minutes = rng.lognormal(0, 1, 500)
+    visits = visits_to(CELLS, 16, 500, shift=0.5 + 0.8 * np.log(minutes)).assign(minutes=minutes)
+    result = mapped(visits, effort="minutes", folds=2, field="none")
+    assert result.summary["cross_validation"]["level"] == pytest.approx(1, abs=0.12)
+
+
+@pytest.mark.parametrize("loose", [None, "2015"])
+def test_visits_that_are_loosely_dated_but_no_longer_are_kept(loose):
+    visits = visits_to(CELLS, 17, 200, shift=np.where(np.arange(200) < 50, 1, 0))
+    dated = visits.assign(date=["2015-06-01"] * 50 + [loose] * 150)
+    assert mapped(dated, field="none").summary["rows"]["dropped"] == {}
+
+
+def test_dates_that_cannot_be_read_cost_the_season_alone():
+    visits = visits_to(CELLS, 17, 100).assign(date=["01/05/2020", "02/06/2020"] * 50)
+    assert any("no season" in note for note in mapped(visits, field="none").notes)
+
+
+def test_a_garden_moves_neither_the_season_nor_the_year():
+    rng = np.random.default_rng(18)
+    days = pd.to_datetime({"year": rng.integers(2010, 2020, 150), "month": 6, "day": 1})
+    days += pd.to_timedelta(rng.integers(-90, 90, 150), "D")
+    rate = 9 * 1.1 ** (days.dt.year - 2015) * np.exp(-((days.dt.month - 6) ** 2) / 12)
+    lists = visits_to(CELLS, 18, 150).assign(
+        found=rng.poisson(rate).clip(1), date=days, observer=rng.integers(80, size=150).astype(str)
+    )
+    daily = {
+        "cell": "c400",
+        "found": 1,
+        "date": pd.date_range("2019", periods=365),
+        "observer": "g",
+    }
+    before, after = (
+        mapped(visits.assign(year=visits["date"].dt.year), time="year").table["richness"]
+        for visits in (lists, pd.concat([lists, pd.DataFrame(daily)], ignore_index=True))
+    )
+    assert (after / before).quantile([0.05, 0.95]).tolist() == pytest.approx([1, 1], abs=0.1)

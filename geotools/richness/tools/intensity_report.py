@@ -25,9 +25,12 @@ def intensity_style(prefix: str = "") -> Style:
 
 def intensity_report(mapped: IntensityMap, layer: gpd.GeoDataFrame) -> Report:
     uncertainty = Style("intensity_cv", "Uncertainty (SD / mean)", "uncertainty")
+    checks = mapped.model.checks
+    passed = held_out_answer([check for check in checks if check.verdict == "pass"])
     return Report(
-        [intensity_answer(mapped, {}, "The intensity"), *held_out_answer(mapped.model.checks)],
+        [intensity_answer(mapped, {}, "The intensity"), *passed],
         [Section("The model", intensity_blocks(mapped, layer, {}))],
+        None if passed else " ".join(held_out_answer(checks)) or None,
         opening=[
             Maps("The intensity and how sure it is.", layer, [intensity_style(), uncertainty])
         ],

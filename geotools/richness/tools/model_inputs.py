@@ -177,7 +177,7 @@ def _of_place(
 
 
 def with_observers_and_seasons(
-    visits: Table, frame: pd.DataFrame, roles: Roles, options: VisitModel
+    visits: Table, frame: pd.DataFrame, roles: Roles, options: VisitModel, notes: list[str]
 ) -> tuple[pd.DataFrame, Roles]:
     """Add the observers that were asked for, and what the columns observer and date tell."""
     if options.observer_field and options.no_observer:
@@ -190,7 +190,10 @@ def with_observers_and_seasons(
     elif is_usual and not options.no_observer and OBSERVER not in used and visits.find(OBSERVER):
         names = visits.names(visits.require(OBSERVER))
     if is_usual and visits.find("date"):
-        dates = visits.dates(visits.require("date"), options.date_format)
+        try:
+            dates = visits.dates(visits.require("date"), options.date_format)
+        except InputError as error:
+            notes.append(f"The model has no season, since the dates cannot be read. {error}")
     season = not options.no_season and SEASON not in used
     return with_groups(frame, roles, names, dates, season)
 

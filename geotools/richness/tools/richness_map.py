@@ -23,7 +23,7 @@ from geotools.richness.tools.model_inputs import (
     with_observers_and_seasons,
 )
 from geotools.richness.tools.saved_models import RichnessModel, with_model
-from geotools.richness.visits import Roles
+from geotools.richness.visits import OBSERVER, Roles
 from geotools.tables.table import Table
 
 
@@ -53,7 +53,8 @@ def fitted_map(options: specs.VisitModel) -> tuple[Table, RichnessMap, CRS]:
     visits = read_cells(options.visits, "the visits", options, cells)
     crs = ground_crs((visits if cells is None else cells).frame)
     frame = visit_frame(visits, cells, crs, roles, options)
-    frame, roles = with_observers_and_seasons(visits, frame, roles, options)
+    notes: list[str] = []
+    frame, roles = with_observers_and_seasons(visits, frame, roles, options, notes)
     places = _distinct_sites(visits, frame, roles, options) if cells is None else cells
     place_columns = place_frame(places, crs, roles, frame, settings_of(options))
     mapped = map_richness(
@@ -65,6 +66,7 @@ def fitted_map(options: specs.VisitModel) -> tuple[Table, RichnessMap, CRS]:
         settings_of(options),
         options.folds,
     )
+    mapped.model.lists.notes += notes
     return places, mapped, crs
 
 
@@ -72,7 +74,8 @@ def _distinct_sites(
     visits: Table, frame: pd.DataFrame, roles: Roles, options: specs.VisitModel
 ) -> Table:
     """Return a row for each site, with the columns that describe the site and not the visit."""
-    of_visit = [options.response, *roles.of_visit, *filter(None, [options.observer_field])]
+    observer = options.observer_field or (roles.observers and OBSERVER)
+    of_visit = [options.response, *roles.of_visit, *([observer] if observer else [])]
     values = visits.frame.drop(columns=[*map(visits.require, of_visit)])
     site = frame.round({X: 3, Y: 3}).groupby([X, Y], sort=False).ngroup().to_numpy()
     first = (site >= 0) & ~pd.Series(site).duplicated().to_numpy()
