@@ -16,6 +16,7 @@ from pyproj import Geod, Transformer
 
 import geotools
 from benchmarks.harness import DATA, record, timed
+from geotools.covariates.workload import points_on
 
 POINTS = 100_000
 SIDE = 3000
@@ -23,16 +24,6 @@ RASTERS = {
     "flanders": DATA / "flanders" / "land_use_100m.tif",
     "modis": DATA / "modis" / "mcd12q1_umd_georgia_2014_2022.tif",
 }
-
-
-def points_on(path, count):
-    """Return distinct points, spread evenly over the valid pixels of a raster."""
-    rng = np.random.default_rng(1)
-    with rasterio.open(path) as raster:
-        pixels = np.argwhere(raster.read_masks(1))
-        row, column = (rng.choice(pixels, count) + rng.random((count, 2))).T
-        points = shapely.points(*(raster.transform @ (column, row)))
-        return gpd.GeoDataFrame(geometry=points, crs=raster.crs).to_crs(4326)
 
 
 def with_exactextract(points, path, strategy):

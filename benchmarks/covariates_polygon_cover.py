@@ -7,30 +7,10 @@ time of its bare overlay is recorded too.
 
 import geopandas as gpd
 import numpy as np
-import shapely
 
 import geotools
 from benchmarks.harness import record, timed
-
-CRS = 31370
-WEST, SOUTH = 60_000, 130_000
-
-
-def layers(columns=140, rows=100, count=200_000):
-    """Return the cells, and each kind of polygons by name."""
-    rng = np.random.default_rng(1)
-    x, y = np.mgrid[:columns, :rows].reshape(2, -1) * 1000.0 + [[WEST], [SOUTH]]
-    cells = gpd.GeoDataFrame(geometry=shapely.box(x, y, x + 1000, y + 1000), crs=CRS)
-    extent = shapely.box(*cells.total_bounds)
-    seeds = shapely.points(rng.uniform(cells.total_bounds[:2], cells.total_bounds[2:], (count, 2)))
-    tiles = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(seeds)))
-    mosaic = shapely.clip_by_rect(tiles, *extent.bounds)
-    kinds = {
-        "separate": shapely.buffer(mosaic, -10),
-        "mosaic": mosaic,
-        "overlapping": shapely.buffer(seeds, rng.uniform(30, 130, count), quad_segs=4),
-    }
-    return cells, {name: gpd.GeoDataFrame(geometry=kind, crs=CRS) for name, kind in kinds.items()}
+from geotools.covariates.workload import layers
 
 
 def overlay(cells, polygons):

@@ -17,9 +17,9 @@ import rasterio
 
 import geotools
 from benchmarks.harness import GEOTOOLS, measured, record, recorded, timed
-from benchmarks.inputs import SUBJECTS
 from benchmarks.qgis_overhead import open_qgis, seconds_in_qgis
 from geotools.declare.tool import TOOLS
+from geotools.doors.subjects import subjects
 
 SCALES = {"small": 0.1, "usual": 1, "tenfold": 10}
 # Smaller differences in peak memory are the allocator's doing, not the job's.
@@ -113,8 +113,8 @@ def main(tools):
     with open_qgis() as qgis:
         # Any answer shows that QGIS has started, which the first run must not be charged for.
         qgis.seconds_to_start()
-        for name in SUBJECTS:
-            figures |= measure(import_module(f"benchmarks.inputs.{name}"), tools or TOOLS, qgis)
+        for name in subjects():
+            figures |= measure(import_module(f"geotools.{name}.workload"), tools or TOOLS, qgis)
             record("doors", tools=figures)
 
 

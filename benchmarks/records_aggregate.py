@@ -12,43 +12,11 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.csv
-import shapely
 
 import geotools
 from benchmarks.harness import record, timed
-
-# About the size of Flanders, with sides that follow the cells so that the peer need not clip.
-AREA = gpd.GeoDataFrame(
-    geometry=[shapely.box(3_830_000, 3_080_000, 4_030_000, 3_150_000)], crs=3035
-)
-
-
-def simulated(size, seed=1):
-    """Return records in outings of about five, each with a position of its own, in random order."""
-    random = np.random.default_rng(seed)
-    outings = size // 5
-    outing = random.integers(outings, size=size)
-    days = np.arange("2000-01-01", "2025-01-01", dtype="datetime64[D]").astype(str)
-
-    def pick(names, numbers):
-        return pa.array(names).take(numbers)
-
-    def scatter(low, high):
-        return (random.uniform(low, high, outings)[outing] + random.normal(0, 0.001, size)).round(5)
-
-    return pa.table(
-        {
-            "species": pick([f"Species {n}" for n in range(2000)], random.zipf(1.2, size) % 2000),
-            "eventDate": pick(days, random.integers(len(days), size=outings)[outing]),
-            "recordedBy": pick(
-                [f"obs{n:04d}" for n in range(5000)], random.integers(5000, size=outings)[outing]
-            ),
-            "decimalLongitude": scatter(3.0, 5.9),
-            "decimalLatitude": scatter(50.7, 51.35),
-        }
-    )
+from geotools.records.workload import AREA, simulated
 
 
 def as_layer(records):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from benchmarks.harness import GEOTOOLS, measured, record
-from benchmarks.records_aggregate import AREA, simulated
+from geotools.records.workload import AREA, simulated
 
 ROWS_PER_BLOCK = 500_000
 CONSTANT = {

@@ -14,9 +14,9 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import geotools
-from benchmarks import landscapes
 from benchmarks.harness import record
-from benchmarks.landscapes import COLLECTORS, EFFECTS, expected, log_rate, visit
+from geotools.richness import landscapes
+from geotools.richness.landscapes import COLLECTORS, EFFECTS, expected, log_rate, visit
 
 CITIZEN_VISITS, SURVEY_VISITS, NEW_SITES = 2088, 420, 40
 MODEL = {"response": "found", "covariates": list(EFFECTS), "solver": "sparse"}

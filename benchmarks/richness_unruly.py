@@ -13,8 +13,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import geotools
-from benchmarks import landscapes
 from benchmarks.harness import record
+from geotools.richness import landscapes
 
 # No interval on a log scale reaches 0, so a barren cell is covered by one that starts below this.
 NIL = 0.05

@@ -18,8 +18,8 @@ import numpy as np
 import pandas as pd
 
 import geotools
-from benchmarks import landscapes
 from benchmarks.harness import RSCRIPT, record, timed
+from geotools.richness import landscapes
 
 COVARIATES = list(landscapes.EFFECTS)
 # A setting is stopped after this many times the fastest accurate one so far, or these seconds.

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import landscapes
 from benchmarks.harness import GEOTOOLS, measured, record
+from geotools.richness import landscapes
 
 COVARIATES = ["--covariates", ",".join(landscapes.EFFECTS)]
 

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.harness import measured, record
-from benchmarks.inputs.trends import scheme
+from geotools.species.workload import scheme
 
 _RUN = """
 import json, sys, time

@@ -12,21 +12,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import GEOTOOLS, measured, record
+from geotools.video.workload import BOXES_A_FRAME, TAXA, rows, videos, write_table
 
-VIDEOS = 200
-TAXA = 40
-BOXES_A_FRAME = 3
 THRESHOLD = 0.2
-
-
-def videos(detections):
-    """Yield each video's name, and the frame, taxon and score of each of its boxes."""
-    rng = np.random.default_rng(1)
-    boxes = detections // VIDEOS
-    for number in range(VIDEOS):
-        taxon = np.minimum(rng.geometric(0.2, boxes), TAXA) - 1
-        score = rng.integers(100, 1000, boxes) / 1000
-        yield f"v{number:03}", np.arange(boxes) // BOXES_A_FRAME, taxon, score
 
 
 def expected_maxn(detections):
@@ -36,16 +24,6 @@ def expected_maxn(detections):
         maxn = np.bincount(cells, minlength=(frame[-1] + 1) * TAXA).reshape(-1, TAXA).max(axis=0)
         expected |= {(name, f"taxon{t}"): maxn[t] for t in np.flatnonzero(maxn)}
     return expected
-
-
-def rows(*columns):
-    return zip(*(column.tolist() for column in columns), strict=True)
-
-
-def write_table(file, detections):
-    file.write("video,frame,taxon,score\n")
-    for name, *columns in videos(detections):
-        file.writelines(f"{name},{f},taxon{t},{s}\n" for f, t, s in rows(*columns))
 
 
 def write_viame(file, detections):

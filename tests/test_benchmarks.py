@@ -7,15 +7,15 @@ import pytest
 
 from benchmarks import harness
 from benchmarks.doors import exponents
-from benchmarks.inputs import SUBJECTS
 from benchmarks.table import target_row
 from benchmarks.targets import faster, memory, race
 from geotools.declare.tool import TOOLS
+from geotools.doors.subjects import subjects
 
 
 def test_every_tool_is_measured_once():
-    subjects = [import_module(f"benchmarks.inputs.{name}") for name in SUBJECTS]
-    assert sorted(run.tool for subject in subjects for run in subject.RUNS) == sorted(TOOLS)
+    workloads = [import_module(f"geotools.{name}.workload") for name in subjects()]
+    assert sorted(run.tool for workload in workloads for run in workload.RUNS) == sorted(TOOLS)
 
 
 def test_exponents_see_through_the_memory_of_starting():

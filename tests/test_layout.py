@@ -52,4 +52,6 @@ def test_computation_neither_opens_files_nor_prints():
         return isinstance(node, ast.Call) and calls.fullmatch(ast.unparse(node.func))
 
     assert found(subjects(), opens_or_prints)
-    assert not found(subjects(), opens_or_prints, skipped=["read", "tools", "sample.py"])
+    assert not found(
+        subjects(), opens_or_prints, skipped=["read", "tools", "sample.py", "workload.py"]
+    )

@@ -1,7 +1,8 @@
 """One run of a tool on the sample data, which any door can perform."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from geotools.declare.tool import TOOLS
 
@@ -38,3 +39,19 @@ class Example:
     def _of_kind(self, kind: str) -> dict[str, str]:
         names = {p.name for p in TOOLS[self.tool].parameters if p.kind == kind}
         return {name: value for name, value in self.options.items() if name in names}
+
+
+@dataclass(frozen=True)
+class Run(Example):
+    """A tool's run for timing, with its usual size in words. ``counts`` are options that scale.
+
+    A subject's ``workload`` module has ``RUNS``, in running order, and ``write(folder, scale)``,
+    which makes their inputs from a seed. A scale of 1 is the usual size.
+    """
+
+    usual: str
+    counts: dict[str, int] = field(default_factory=dict)
+
+    def at(self, scale: float) -> Self:
+        scaled = {name: str(round(count * scale)) for name, count in self.counts.items()}
+        return replace(self, options=self.options | scaled)

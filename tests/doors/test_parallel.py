@@ -10,9 +10,9 @@ import pytest
 from distributed import Client
 
 import geotools
-from benchmarks.landscapes import appeal, landscape
 from geotools.core.progress import listening
 from geotools.observers.simulation import simulate_birders
+from geotools.richness.landscapes import appeal, landscape
 
 SIMULATION = {"videos": 120, "fps": [1, 30], "discard": [0, 0.9]}
 

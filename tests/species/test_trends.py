@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 import geotools
 from benchmarks import trends_scenarios
-from benchmarks.inputs.trends import scheme
 from geotools.species.trends import occupancy
 from geotools.species.trends.periods import History, periods_of
 from geotools.species.trends.series import Series, growth_rate
 from geotools.species.trends.totals import indicator
 from geotools.species.trends.verdicts import Trends, judge
+from geotools.species.workload import scheme
 
 RECORDS = scheme(3000, 12, 120, 8).astype({"date": str})
 FIRST, SECOND = RECORDS["species"].value_counts().index[:2]

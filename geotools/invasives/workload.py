@@ -1,6 +1,8 @@
 """Public sightings of an invasion, and the newest hundredth of them as news."""
 
-from benchmarks.inputs import Run
+from pathlib import Path
+
+from geotools.declare.example import Run
 from geotools.invasives.simulation import simulate_invasion
 
 _USUAL = "5,000 reports"
@@ -22,7 +24,7 @@ RUNS = [
 ]
 
 
-def write(folder, scale):
+def write(folder: Path, scale: float) -> None:
     old, new = round(5000 * scale), round(50 * scale)
     invasion = simulate_invasion(seed=1, size=2.5 * scale).drop(columns="real")
     sightings = invasion.sample(old + new, random_state=1).sort_values("submission_date")

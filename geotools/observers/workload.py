@@ -1,6 +1,8 @@
 """Checklists and their detections, also as an eBird download."""
 
-from benchmarks.inputs import Run
+from pathlib import Path
+
+from geotools.declare.example import Run
 from geotools.observers.sample import basic_dataset
 from geotools.observers.simulation import simulate_birders, simulate_detections
 
@@ -20,7 +22,7 @@ RUNS = [
 ]
 
 
-def write(folder, scale):
+def write(folder: Path, scale: float) -> None:
     birders = simulate_birders(round(10_000 * scale), round(300 * scale), seed=1, classes=6)
     detections = simulate_detections(birders, SPECIES, seed=1)
     birders.checklists.to_csv(folder / "lists.csv", index=False)

@@ -1,27 +1,34 @@
 """A national scheme's dated records, on British 1 km squares."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from benchmarks.inputs import Run
+from geotools.declare.example import Run
 
 RUNS = [
+    Run(
+        "species-maps",
+        {"records": "lists.csv", "grid": "bng1km", "output": "totals.gpkg"},
+        "20,000 records of 80 species",
+    ),
     Run(
         "species-trends",
         {"records": "scheme.csv", "grid": "bng1km", "output": "trends.csv"},
         "20,000 records of 20 species",
-    )
+    ),
 ]
 
 
-def write(folder, scale):
-    scheme(round(20_000 * scale), 20, round(1000 * scale), 15).to_csv(
-        folder / "scheme.csv", index=False
-    )
+def write(folder: Path, scale: float) -> None:
+    for name, species in ("lists.csv", 80), ("scheme.csv", 20):
+        records = scheme(round(20_000 * scale), species, round(1000 * scale), 15)
+        records.to_csv(folder / name, index=False)
 
 
-def scheme(records, species, cells, years):
+def scheme(records: int, species: int, cells: int, years: int) -> pd.DataFrame:
     """Return so many records, in lists of about five species."""
     rng = np.random.default_rng(1)
     log_odds = rng.normal(-1, 1.2, species) + rng.normal(0, 1.5, (cells, species))
