@@ -1,7 +1,8 @@
 """Time and memory for two million records of 500 species on 15,000 cells over 30 years.
 
-Twenty species are fitted, and their processor time is scaled to all. A quarter of the records on a
-quarter of the cells shows how time grows. Run ``python -m benchmarks.trends_scale``.
+Twenty species are fitted, and their processor time is scaled to all. Every fourth cell of the same
+records shows how time grows: another simulation would hold other species, whose times differ. Run
+``python -m benchmarks.trends_scale``.
 """
 
 import json
@@ -40,9 +41,11 @@ def figures(path, method, species):
 if __name__ == "__main__":
     results = {}
     with tempfile.TemporaryDirectory() as folder:
-        for size, share in (("quarter", 0.25), ("full", 1)):
-            table = scheme(int(2_000_000 * share), 500, int(15_000 * share), 30)
+        full = scheme(2_000_000, 500, 15_000, 30)
+        quarter = full[full["cell"].isin(sorted(full["cell"].unique())[::4])]
+        species = sorted(full["species"].unique())[::25]
+        for size, table in (("quarter", quarter), ("full", full)):
             table.to_csv(path := Path(folder, "records.csv"), index=False)
-            species = sorted(table["species"].unique())[::25]
-            results[size] = {m: figures(path, m, species) for m in ("occupancy", "frescalo")}
+            results[size] = {"records": len(table), "cells": table["cell"].nunique()}
+            results[size] |= {m: figures(path, m, species) for m in ("occupancy", "frescalo")}
     record("trends_scale", **results)

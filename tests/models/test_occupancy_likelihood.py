@@ -16,6 +16,7 @@ from geotools.models.occupancy.posterior import (
     centred_normal,
 )
 from geotools.models.occupancy.presence import presence
+from geotools.models.occupancy.quadrature import site_effect_nodes
 
 SITES, PERIODS = 12, 8
 
@@ -65,6 +66,21 @@ def test_quadrature_is_exact_for_any_spread_of_sites(seed, sd, level, slope):
     coefficients = np.array([level * (1 + sd / 2), slope * (1 + sd / 8), 0.2, 0.5, 2 * np.log(sd)])
     value = Likelihood(*survey[:2], coefficients).value
     assert value == pytest.approx(literal(*survey, coefficients)[0], abs=2e-3)
+
+
+@pytest.mark.parametrize("change", [0, 3, 10, 30, 60])
+@pytest.mark.parametrize("absent", [0, 5, 15])
+def test_a_long_steep_trend_is_integrated_exactly_on_few_nodes(change, absent):
+    log_odds, sign = np.linspace(0, change, 30), np.where(np.arange(30) < absent, -1, 1)
+
+    def integral(nodes, weights):
+        return expit(sign * (log_odds + nodes[:, None])).prod(axis=1) @ weights / weights.sum()
+
+    nodes, log_weights = site_effect_nodes(40.0, log_odds[None])
+    fine = np.linspace(-300, 300, 6001)
+    expected = integral(fine, np.exp(-((fine / 40) ** 2) / 2))
+    assert integral(nodes, np.exp(log_weights)) / expected == pytest.approx(1, abs=5e-3)
+    assert len(nodes) < 130
 
 
 @pytest.mark.parametrize("averaged", [False, True])

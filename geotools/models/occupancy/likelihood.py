@@ -108,7 +108,7 @@ class Likelihood:
         nodes: Array = np.zeros(1)
         log_weights = nodes
         if self._sd:
-            nodes, log_weights = site_effect_nodes(self._sd, log_odds, log_odds.shape[1])
+            nodes, log_weights = site_effect_nodes(self._sd, log_odds)
         odds = odds_at(log_odds, nodes)
         present = odds * self._missed[batch.seasons, None]
         chance = present + ~self._found[batch.seasons, None]

@@ -17,7 +17,7 @@ from geotools.models.optimise import NOT_CONVERGED
 # The log density less its constant, its gradient, and minus its Hessian.
 Density = tuple[float, Array, Array]
 
-_MOST_STEPS, _LONGEST_STEP = 150, 2.0
+_MOST_STEPS, _LONGEST_STEP, _TRUSTED_STEP = 150, 2.0, 0.2
 # A normal effect of variance σ² flattens a logistic curve by √(1 + 0.346 σ²) (Zeger et al. 1988).
 _FLATTENING = 0.346
 
@@ -171,14 +171,16 @@ def find_posterior(
     for _ in range(_MOST_STEPS):
         gradient, curvature = model.derivatives(likelihood, parameters)
         quadratic = _Quadratic(model, parameters, gradient, curvature, log_variances)
-        near_mode = quadratic.gain < 2
-        if near_mode and model.random:
+        for _ in range(_MOST_STEPS if model.random and quadratic.gain < 2 else 0):
             wanted = quadratic.variance_step()
             # The curvature changes with the parameters, so a variance can swing back and forth.
             reach[wanted * moved < 0] /= 2
             moved = wanted.clip(-reach, reach)
             log_variances = log_variances + moved
             quadratic = _Quadratic(model, parameters, gradient, curvature, log_variances)
+            # Near the mode the quadratic is as good as another pass over the visits.
+            if np.all(np.abs(moved) < 0.1) or np.abs(quadratic.step).max() > _TRUSTED_STEP:
+                break
         if quadratic.gain < tolerance and np.all(np.abs(moved) < 0.1):
             return quadratic.posterior(likelihood)
         step = quadratic.step * min(1, _LONGEST_STEP / np.abs(quadratic.step).max())

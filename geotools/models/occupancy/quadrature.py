@@ -14,16 +14,15 @@ _REACH, _WIDEST_GAP = 6.5, 0.9
 _FASTEST_WIDENING = 0.35
 
 
-def site_effect_nodes(sd: float, log_odds: Array, seasons: int) -> tuple[Array, Array]:
-    """Return nodes and the logs of their weights, for sites with these log odds before the effect.
+def site_effect_nodes(sd: float, log_odds: Array) -> tuple[Array, Array]:
+    """Return nodes and the logs of their weights, given log odds as sites by seasons.
 
-    >>> nodes, log_weights = site_effect_nodes(6.0, np.array([-2.0, 1.0]), 10)
+    >>> nodes, log_weights = site_effect_nodes(6.0, np.array([[-2.0, 1.0]]))
     >>> round(float(np.exp(log_weights) @ nodes**2), 3)
     36.0
     """
     low, high = np.clip([-log_odds.max(), -log_odds.min()], -_REACH * sd, _REACH * sd)
-    # Each season narrows the posterior, by at most the information of one yes or no.
-    gap = min(1.8, 3.2 / np.sqrt(seasons))
+    gap = min(1.8, 3.2 / np.sqrt(_seasons_on_one_step(log_odds)))
     centre, widening = (low + high) / 2, gap / max((high - low) / 2, gap / _FASTEST_WIDENING)
 
     def count_and_density(effect: Array) -> tuple[Array, Array]:
@@ -41,3 +40,13 @@ def site_effect_nodes(sd: float, log_odds: Array, seasons: int) -> tuple[Array, 
         nodes = nodes - (count - wanted) / density
     log_weights = -((nodes / sd) ** 2) / 2 - np.log(density)
     return nodes, log_weights - np.logaddexp.reduce(log_weights)
+
+
+def _seasons_on_one_step(log_odds: Array) -> float:
+    """Return the most that a site's seasons can narrow its posterior, counted in even bets.
+
+    A season tells of the effect only where its chance is far from 0 and 1. A steep trend draws
+    the seasons' steps apart, and few of them then count at any one effect.
+    """
+    apart = (log_odds[:, :, None] - log_odds[:, None]).clip(-50, 50)
+    return float(np.sum(2 / (1 + np.cosh(apart)), axis=2).max())
