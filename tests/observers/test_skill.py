@@ -349,6 +349,13 @@ def test_a_list_that_auk_merged_is_nobodys(lists):
     assert geotools.observer_skill(merged).rows.dropped == {"by several observers at once": 3}
 
 
+def test_the_report_names_the_terms_in_words(skill):
+    (model,) = (part for part in skill.report().sections if part.title == "The model")
+    terms = [term for listing in model.blocks for term in listing.frame.iloc[:, 0]]
+    assert {"square root of hours", "variance of observers"} <= set(terms)
+    assert not any("_" in term for term in terms)
+
+
 def test_the_report_says_that_its_names_are_pseudonyms(skill):
     assert "is not volunteer 7" in skill.report().caution
 

@@ -153,6 +153,9 @@ def test_rasters_and_polygons_become_covariates():
     raster = SAMPLE / "land_use.tif"
     result = mapped(landcover=raster, rasters=[raster], polygons=SAMPLE / "reserves.gpkg")
     assert {"lc_2", "raster_1", "polygon_share"} <= set(result.summary["covariates"])
+    methods = result.report().methods
+    assert "the shares of land-cover classes" in methods
+    assert "_" not in methods
     variances = result.summary["hyperparameters"]
     assert variances["own lc_2"] > variances["own polygon_share"]
 

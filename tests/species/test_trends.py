@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 import geotools
 from benchmarks import trends_scenarios
+from geotools.publish.content import Gallery, Maps
+from geotools.species.tools import trends_report
 from geotools.species.trends import occupancy
 from geotools.species.trends.periods import History, periods_of
 from geotools.species.trends.series import Series, growth_rate
@@ -184,6 +186,56 @@ def test_a_sensitive_species_keeps_its_trend_and_leaves_no_trace_on_the_map():
     assert trends(species=[SECOND], sensitive=[SECOND]).outputs["changes"]["gains"].isna().all()
 
 
+def block(result, kind):
+    (found,) = (b for part in result.report().sections for b in part.blocks if isinstance(b, kind))
+    return found
+
+
+@pytest.mark.parametrize("method", ["auto", "sparta", "frescalo"])
+def test_each_species_has_a_trend_and_a_map_of_where_it_now_lives(method):
+    west = RECORDS["cell"] < "SP50"
+    result = trends(RECORDS[west | (RECORDS["species"] != FIRST)], method=method)
+    gallery = block(result, Gallery)
+    mapped = gallery.maps.picker.table
+    assert set(mapped["species"]) == set(gallery.lines.table["species"]) == set(gallery.entries)
+    last = result.outputs["index"].groupby("species")["occupancy"].last()
+    means = mapped.groupby("species")["occupancy"].mean()[last.index].to_numpy()
+    # Frescalo's map is on the trend, around which its periods scatter.
+    assert means == pytest.approx(last.to_numpy(), abs=0.2 if method == "frescalo" else 1e-5)
+    own = mapped[mapped["species"] == FIRST]
+    in_east, in_west = own["occupancy"].groupby(own["cell"].astype(str) < "SP50").mean()
+    assert in_west > in_east + 0.1
+
+
+def test_a_sensitive_species_has_a_small_trend_and_no_small_map():
+    gallery = block(trends(species=[FIRST, SECOND], sensitive=[SECOND]), Gallery)
+    assert set(gallery.lines.table["species"]) == {FIRST, SECOND}
+    assert set(gallery.maps.picker.table["species"]) == {FIRST}
+    assert block(trends(species=[SECOND], sensitive=[SECOND]), Gallery).maps is None
+
+
+def test_too_many_maps_for_a_page_do_not_cost_the_report(monkeypatch):
+    monkeypatch.setattr(trends_report, "_MOST_MAPPED", 250)
+    gallery = block(trends(method="frescalo"), Gallery)
+    assert list(gallery.maps.picker.table["species"].unique()) == list(gallery.entries)[:2]
+    assert "the first 2 maps" in gallery.caption
+
+
+def test_the_subtitle_names_the_area(samples):
+    area = samples / "limburg_outline.gpkg"
+    result = geotools.species_trends(
+        records=samples / "bee_records.csv", grid="eea2km", area=area, method="frescalo"
+    )
+    assert "Records: bee_records.csv. Area: limburg_outline.gpkg." in result.report_html()
+
+
+def test_the_maps_of_gains_and_losses_share_their_classes(bees):
+    gains, losses = block(bees[0], Maps).styles
+    values = bees[0].outputs["changes"][["gains", "losses"]]
+    assert gains.breaks == losses.breaks
+    assert (gains.breaks[0], gains.breaks[-1]) == (values.min(axis=None), values.max(axis=None))
+
+
 def test_the_result_does_not_depend_on_the_number_of_jobs():
     one, two = (trends(species=[FIRST, SECOND], jobs=jobs).table for jobs in (1, 2))
     pd.testing.assert_frame_equal(one, two)
@@ -214,7 +266,7 @@ def test_a_species_that_joins_late_does_not_move_the_indicator_by_its_level():
     listed = np.array([[1, 0], [1, 0], [1, 1], [1, 1]], bool)
     visits = trends_scenarios.as_visits(np.zeros(4), np.arange(2001, 2005), np.ones(4, int), listed)
     levels = [[0.8, 0.4, 0.4, 0.1], [0.01, 0.02, 0.03, 0.03]]
-    series = {k: Series(0, 1, {}, np.array(level), [], []) for k, level in enumerate(levels)}
+    series = {k: Series(0, 1, {}, np.array(level), [], [], []) for k, level in enumerate(levels)}
     table = indicator(Trends(History(visits, periods_of(visits.date, None)), None, series, []))
     assert table["indicator"].tolist() == pytest.approx([100, 50, 50, 25])
     assert table["species"].tolist() == [1, 1, 2, 2]

@@ -20,6 +20,8 @@ class Presence:
     # By site: the chance of absence in the first period and presence in the last, and the reverse.
     gained: Array
     lost: Array
+    # By site: the chance of presence in the last period.
+    latest: Array
 
 
 @one_thread
@@ -54,4 +56,4 @@ def presence(posterior: Posterior, columns: sparse.csr_array, period: Indices) -
     visited = indicators(period, periods, doubt[surveys.site, period])
     jacobian[:, gamma] += (visited.T @ likelihood.history_gradient).toarray()
     covariance += np.diag(doubt.sum(axis=0)) + jacobian @ coefficient_covariance @ jacobian.T
-    return Presence(mean.mean(axis=0), covariance / sites**2, gained, lost)
+    return Presence(mean.mean(axis=0), covariance / sites**2, gained, lost, mean[:, -1].copy())

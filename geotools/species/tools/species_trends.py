@@ -1,5 +1,7 @@
 """Tell which species increase and which decline."""
 
+from pathlib import Path
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -17,7 +19,7 @@ from geotools.species.trends.occupancy import sparta_model, trend_model
 from geotools.species.trends.periods import History
 from geotools.species.trends.series import Method
 from geotools.species.trends.time_factors import frescalo_model
-from geotools.species.trends.totals import cell_changes, indicator
+from geotools.species.trends.totals import cell_changes, indicator, latest_occupancy
 from geotools.species.trends.verdicts import VERDICTS, fit_trends
 from geotools.species.trends_spec import SpeciesTrends
 
@@ -43,7 +45,8 @@ def run(options: SpeciesTrends) -> Result:
     history = read_history(gridded, species, options.period, revisited_only=asked == "sparta")
     method, reason = choose_method(history, asked)
     trends = fit_trends(_model(method, history, cells, weights), np.flatnonzero(named.reported))
-    changes = cell_changes(trends, set(np.flatnonzero(named.sensitive)))
+    hidden = set(np.flatnonzero(named.sensitive).tolist())
+    changes, latest = cell_changes(trends, hidden), latest_occupancy(trends, hidden)
     outputs = {
         "index": trends.index(),
         "indicator": indicator(trends),
@@ -66,13 +69,21 @@ def run(options: SpeciesTrends) -> Result:
     return Result(
         table,
         records.rows(),
-        lambda: trends_report(table, outputs, summary, records.name),
+        lambda: trends_report(table, outputs, latest, summary, _sources(records.name, options)),
         summary,
         trend_checks(trends, method),
         [*records.notes, *named.notes, reason],
         outputs,
         {"changes": CHANGES_STYLE},
     )
+
+
+def _sources(records: str, options: SpeciesTrends) -> str:
+    if options.area is None:
+        return f"Records: {records}. Area: wherever they were made."
+    area = options.area.name if isinstance(options.area, Path) else "the polygons given"
+    where = f", where {options.area_where}" if options.area_where else ""
+    return f"Records: {records}. Area: {area}{where}."
 
 
 def _model(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from geotools.core.errors import in_prose
@@ -16,9 +17,11 @@ from geotools.publish.content import (
     Gallery,
     Listing,
     Maps,
+    Picker,
     Report,
     Section,
     SmallLines,
+    SmallMaps,
     Style,
 )
 from geotools.species.trends.verdicts import FEWEST_CELLS, FEWEST_SEASONS, TOO_FEW, VERDICTS
@@ -36,7 +39,15 @@ CHANGES_STYLE = Style(
     blank_unless=UNMODELLED,
     themes=(_GAINS, _LOSSES),
 )
+_LATEST = Style(
+    "occupancy",
+    "Occupancy in the last period",
+    breaks=(0, 0.05, 0.2, 0.4, 0.6, 0.8, 0.95, 1),
+    blank_unless=UNMODELLED,
+)
 _MOST_NAMED, _MOST_DRAWN = 5, 25
+# Species times cells, which bounds the memory that the small maps take.
+_MOST_MAPPED = 10_000_000
 _HEADINGS = {
     "species": "Species",
     "verdict": "Verdict",
@@ -66,7 +77,11 @@ _METHODS = {
 
 
 def trends_report(
-    table: pd.DataFrame, outputs: Mapping[str, Any], summary: Mapping[str, Any], source: str
+    table: pd.DataFrame,
+    outputs: Mapping[str, Any],
+    latest: pd.DataFrame,
+    summary: Mapping[str, Any],
+    sources: str,
 ) -> Report:
     order = table["verdict"].map(VERDICTS.index)
     steepness = table["change"].where(table["verdict"] != "increase", -table["change"])
@@ -84,7 +99,8 @@ def trends_report(
     sections, opening = [Section("All species", [listing])], []
     if len(fitted):
         opening = [_overview(fitted)]
-        sections += _fitted_sections(fitted, outputs)
+        sections.append(Section("Each species", [_gallery(fitted, outputs, latest)]))
+        sections += _totals(outputs)
     return Report(
         _answer(table, outputs["indicator"], summary, years),
         sections,
@@ -98,7 +114,7 @@ def trends_report(
             "species was called stable if its interval ruled out a loss of a quarter, or the "
             "matching gain, over the years covered (ten at least)."
         ),
-        subtitle=f"{source}, {years}",
+        subtitle=f"{years}, in {summary['cells']:,} cells of the grid {summary['grid']}. {sources}",
     )
 
 
@@ -148,20 +164,41 @@ def _overview(fitted: pd.DataFrame) -> Block:
     )
 
 
-def _fitted_sections(fitted: pd.DataFrame, outputs: Mapping[str, Any]) -> list[Section]:
+def _gallery(fitted: pd.DataFrame, outputs: Mapping[str, Any], latest: pd.DataFrame) -> Gallery:
     entries = {
         row.species: f"{row.verdict}: {row.change:+.1f}% a year "
         f"({row.lower:+.1f} to {row.upper:+.1f})"
         for row in fitted.itertuples()
     }
     lines = SmallLines(outputs["index"], "species", "year", "occupancy", ("lower", "upper"))
-    gallery = Gallery("The share of cells occupied, with its 95% interval.", entries, lines=lines)
+    caption = "Each line is the share of cells occupied, with its 95% interval."
+    cells, names = outputs["changes"], [name for name in entries if name in latest]
+    if len(names) < len(entries):
+        caption += " Sensitive species have no map."
+    if len(names) > (most := _MOST_MAPPED // len(cells)):
+        names = names[:most]
+        caption += f" The page has room for the first {most:,} maps."
+    if not names:
+        return Gallery(caption, entries, lines=lines)
+    codes = pd.Categorical(cells["cell"][latest.index])
+    long = pd.DataFrame(
+        {
+            "species": pd.Categorical(names).repeat(len(codes)),
+            "cell": codes.take(np.tile(np.arange(len(codes)), len(names))),
+            "occupancy": latest[names].to_numpy().ravel("F"),
+        }
+    )
+    maps = SmallMaps(cells, Picker("species", "Species", long, "cell"), _LATEST)
+    return Gallery(caption, entries, maps, lines)
+
+
+def _totals(outputs: Mapping[str, Any]) -> list[Section]:
     chart = Chart(
         "The geometric mean of the species' occupancy. The band shows how much the species differ.",
         partial(_draw_indicator, indicator=outputs["indicator"]),
         (7.0, 3.2),
     )
-    sections = [Section("Each species by year", [gallery]), Section("Indicator", [chart])]
+    sections = [Section("Indicator", [chart])]
     if outputs["changes"]["gains"].notna().any():
         caption = (
             "The expected number of the fitted species that each cell gained and lost between the "

@@ -47,6 +47,7 @@ class ListOccupancy:
             found.share,
             found.gained,
             found.lost,
+            found.latest,
         )
 
 

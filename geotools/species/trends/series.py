@@ -21,6 +21,8 @@ class Series:
     # By site: the chance that the species was gained, or lost, from the first period to the last.
     gained: Array
     lost: Array
+    # By site: the occupancy in the last period.
+    latest: Array
 
 
 class Method(Protocol):

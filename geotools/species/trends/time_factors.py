@@ -56,6 +56,7 @@ class TimeFactors:
             chances(trend * ratio).mean(axis=1),
             change.clip(0),
             (-change).clip(0),
+            on_trend[-1].copy(),
         )
 
 

@@ -39,6 +39,13 @@ def indicator(trends: Trends) -> pd.DataFrame:
     )
 
 
+def latest_occupancy(trends: Trends, hidden: Container[int]) -> pd.DataFrame:
+    """Return the last period's occupancy: a row for each modelled cell, a column for each name."""
+    names = trends.table["species"]
+    shown = {names[k]: series.latest for k, series in trends.series.items() if k not in hidden}
+    return pd.DataFrame(shown, trends.history.cells, dtype=np.float32)
+
+
 def cell_changes(trends: Trends, hidden: Container[int]) -> pd.DataFrame:
     """Return each cell's expected gains and losses of species; NaN where none was modelled."""
     visits, cells = trends.history.visits, trends.history.cells
