@@ -10,6 +10,7 @@ TIMINGS = (
     *("covariates_landcover", "covariates_polygon_cover", "spatial_models", "spatial_scale"),
     *("observers_import", "observers_skill", "observers_sdm", "invasives_speed"),
     *("video_simulate", "video_maxn", "web_map"),
+    *("species_maps_nceas", "species_maps_scale", "trends_ants", "trends_scale"),
 )
 
 

@@ -12,6 +12,7 @@ from geotools.declare.tool import TOOLS
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 SIZES = ("small", "usual", "tenfold")
 NOT_MEASURED = "not measured"
+VERDICTS = {True: "met", False: "**SHORTFALL**", None: ""}
 # The national run. These are round assumptions, not eBird's figures.
 GIGABYTES, CHECKLISTS, SPECIES, WORKERS = 100, 15_000_000, 200, 16
 
@@ -27,12 +28,13 @@ def number(value):
 
 def target_row(target):
     unit = target.unit if target.unit in ("×", "") else f" {target.unit}"
-    limit = f"{'at least' if unit == '×' else 'under'} {target.limit:g}{unit}"
+    bound = "at least" if unit == "×" else "under"
+    limit = "none" if target.limit is None else f"{bound} {target.limit:g}{unit}"
     if (judged := target.judged()) is None:
         return [target.what, target.peer, limit, NOT_MEASURED, ""]
     figure, remark, met = judged
     measured = f"{number(figure)}{unit}" + (f" ({remark})" if remark else "")
-    return [target.what, target.peer, limit, measured, "met" if met else "**SHORTFALL**"]
+    return [target.what, target.peer, limit, measured, VERDICTS[met]]
 
 
 def hardware():

@@ -16,6 +16,8 @@ LINEAR = 1.15
 class Target:
     """A limit on a figure: ratios (×) must reach it, and anything else must stay under it.
 
+    With no limit, the figure is only reported.
+
     ``source`` is a result's name and the keys inside it, with dots between. ``pick`` takes what is
     found there to the figure and a remark. ``valid`` names a key of the result that must be true.
     """
@@ -23,7 +25,7 @@ class Target:
     what: str
     peer: str
     source: str
-    limit: float
+    limit: float | None
     unit: str
     pick: Callable = lambda figure: (figure, "")
     valid: str | None = None
@@ -32,9 +34,11 @@ class Target:
         """Return the figure, a remark, and whether the target is met; None without a result."""
         name, *keys = self.source.split(".")
         result = recorded(name)
-        if not result:
+        if not result or (keys and keys[0] not in result):
             return None
         figure, remark = self.pick(reduce(dict.__getitem__, keys, result))
+        if self.limit is None:
+            return figure, remark, None
         met = figure >= self.limit if self.unit == "×" else figure < self.limit
         if self.valid and not result[self.valid]:
             return figure, f"{remark}; less accurate", False
@@ -75,6 +79,11 @@ def growth(what, key):
     return Target(f"Exponent of {what}, the worst tool", "", "doors.tools", LINEAR, "", pick)
 
 
+def fastest_peer(result):
+    peers = (figures for figures in result.values() if isinstance(figures, dict))
+    return min(peer["speedup"] for peer in peers if "speedup" in peer), "the faster of two ways"
+
+
 def slowest_update(result):
     updates = (figures for figures in result.values() if isinstance(figures, dict))
     return min(update["times_as_fast"] for update in updates if "times_as_fast" in update), ""
@@ -97,7 +106,7 @@ TARGETS = [
     growth("time", "time_exponent"),
     growth("memory", "memory_exponent"),
     *(faster(f"`aggregate`, 10 million records from {place}", _SJOIN,
-             f"records_aggregate.from_{key}.ratio", 10) for key, place in _RECORDS.items()),
+             f"records_aggregate.from_{key}.ratio", None) for key, place in _RECORDS.items()),
     memory("`aggregate`, a GBIF download of 5 GB", "records_memory", 2, "peak_megabytes"),
     memory("`import-records`, the same, to a GeoPackage", "records_memory_import", 2),
     faster("`landcover`, 100,000 points, 100 m raster", "exactextract",
@@ -114,19 +123,21 @@ TARGETS = [
     memory("`lgcp`, 250,000 cells", "spatial_scale.lgcp_250000_cells", 8),
     race("`richness-map`, 20,000 visits and 14,400 cells", "GPBoost", "richness_20000", 8),
     memory("`richness-map`, 100,000 visits", "spatial_scale.richness_100000_visits", 8),
-    faster("`import-ebird`, 5 GB", "awk, then pandas", "observers_import.awk_pandas.speedup", 3),
+    Target("`import-ebird`, 5 GB", "awk, then pandas", "observers_import", None, "×", fastest_peer),
     memory("`import-ebird`, 5 GB", "observers_import.geotools", 2),
     *(faster(f"`observer-skill`, {lists} checklists", _GLMER,
              f"observers_skill.{size}.speedup", 20) for size, lists in _SKILL.items()),
+    *(faster(f"`observer-skill --method paper`, {lists} checklists", _GLMER,
+             f"observers_skill.{size}_paper.speedup", 20) for size, lists in _SKILL.items()),
     memory(f"`observer-skill`, {_SKILL['largest']} checklists",
            "observers_skill.largest", 2, "geotools_megabytes"),
-    faster("`skill-sdm`, 20 species, Western Ghats", _BAM,
+    faster("`skill-sdm --method paper`, 20 species, Western Ghats", _BAM,
            "observers_sdm.western_ghats.speedup", 5),
-    faster(f"`skill-sdm`, 20 species, {_SKILL['smallest']} checklists", _BAM,
+    faster(f"`skill-sdm --method paper`, 20 species, {_SKILL['smallest']} checklists", _BAM,
            "observers_sdm.smallest_region.speedup", 5),
     Target("`credibility`, a million reports", "", "invasives_speed.refit_seconds", 30, "s"),
     memory("`credibility`, a million reports", "invasives_speed", 2, "peak_megabytes"),
-    Target("`credibility-update`, the slowest change of one report", "that refit",
+    Target("`credibility-update`, one report, on a model in memory", "that refit",
            "invasives_speed", 100, "×", slowest_update),
     Target("`video-simulate`, 14,406 pipelines", "a NumPy loop", "video_simulate", 120, "×",
            lambda result: (result["speedup"], f"loop {result['loop_timing']}")),

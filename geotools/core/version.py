@@ -1,4 +1,4 @@
 """The versions of the product, and of the summaries that it writes and reads back."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 SUMMARY_FORMAT = 1

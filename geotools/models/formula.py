@@ -135,13 +135,14 @@ def _bars(formula: str) -> Iterator[tuple[int, int, int, str]]:
     bar = None
     for token in tokenize(formula):
         kind, place = token.kind and token.kind.value, token.source_start or 0
-        if kind == "context" and token.token == "(":
+        text = token.token
+        if kind == "context" and text == "(":
             opened.append(place)
-        elif kind == "operator" and token.token in ("|", "||"):
+        elif kind == "operator" and text in ("|", "||"):
             if not opened or bar:
                 raise InputError("Give each grouped effect its own brackets, as in '(1 | site)'.")
-            bar = len(opened), place, token.token
-        elif kind == "context" and token.token == ")" and opened:
+            bar = len(opened), place, text
+        elif kind == "context" and text == ")" and opened:
             if bar and bar[0] == len(opened):
                 yield opened[-1], bar[1], place, bar[2]
                 bar = None

@@ -38,23 +38,23 @@ def write(folder: Path, scale: float) -> None:
 
 def simulated(size: int, seed: int = 1) -> pa.Table:
     """Return records in outings of about five, each with a position of its own, in random order."""
-    random = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     outings = size // 5
-    outing = random.integers(outings, size=size)
+    outing = rng.integers(outings, size=size)
     days = np.arange("2000-01-01", "2025-01-01", dtype="datetime64[D]").astype(str)
 
     def pick(names: Sequence[str] | np.ndarray, numbers: np.ndarray) -> pa.Array:
         return pa.array(names).take(numbers)
 
     def scatter(low: float, high: float) -> np.ndarray:
-        return (random.uniform(low, high, outings)[outing] + random.normal(0, 0.001, size)).round(5)
+        return (rng.uniform(low, high, outings)[outing] + rng.normal(0, 0.001, size)).round(5)
 
     return pa.table(
         {
-            "species": pick([f"Species {n}" for n in range(2000)], random.zipf(1.2, size) % 2000),
-            "eventDate": pick(days, random.integers(len(days), size=outings)[outing]),
+            "species": pick([f"Species {n}" for n in range(2000)], rng.zipf(1.2, size) % 2000),
+            "eventDate": pick(days, rng.integers(len(days), size=outings)[outing]),
             "recordedBy": pick(
-                [f"obs{n:04d}" for n in range(5000)], random.integers(5000, size=outings)[outing]
+                [f"obs{n:04d}" for n in range(5000)], rng.integers(5000, size=outings)[outing]
             ),
             "decimalLongitude": scatter(3.0, 5.9),
             "decimalLatitude": scatter(50.7, 51.35),
