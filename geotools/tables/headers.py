@@ -12,7 +12,7 @@ _LEADING_ROWS = 60
 _TOTALS = ("total", "totals", "grandtotal", "totaal", "eindtotaal", "gesamt", "summe")
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[-+\d.,/: TZ]*")
 # "Source: our survey", or "* Seen once".
-_NOTE = re.compile(r"[^\W\d][\w ]*: |[*†‡#]|```$")
+_NOTE = re.compile(r"[^\W\d][\w ]*: |[*†‡#]")
 
 Cells = Sequence[str]
 
@@ -56,12 +56,15 @@ def footer_length(rows: Sequence[Cells], width: int) -> int:
     3
     >>> footer_length([["oak", "2"], ["wych elm", ""]], width=2)
     0
+    >>> footer_length([["oak", "2"], ["```"]], width=2)
+    1
     """
     length = 0
     for count, row in enumerate(reversed(rows), start=1):
         if is_total(row):
             return count
-        if is_blank(row):
+        # A table copied out of Markdown may end in its fence.
+        if is_blank(row) or filled(row) == ["```"]:
             length = count
         elif not _is_note(row, width):
             break

@@ -65,7 +65,7 @@ def test_folds_are_shared_out():
     rng = np.random.default_rng(1)
     cells = landscape(rng, 15).assign(visits=lambda cells: rng.poisson(400 * appeal(cells)))
     assert_split_and_unchanged(
-        "Cross-validating", geotools.lgcp, cells=cells, count="visits", folds=2
+        "Testing on hidden places", geotools.lgcp, cells=cells, count="visits", folds=2
     )
 
 

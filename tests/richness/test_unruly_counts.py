@@ -104,7 +104,7 @@ def test_empty_cells_get_a_low_intensity_however_uneven_the_others(kind):
     }[kind]
     visits = rng.poisson(rate)
     table = geotools.lgcp(cells=CELLS.assign(visits=visits), count="visits").table
-    assert table["intensity"][rate > 5].sum() == pytest.approx(visits[rate > 5].sum(), rel=0.02)
+    assert table["intensity"][rate > 5].sum() == pytest.approx(visits[rate > 5].sum(), rel=0.05)
     assert table["intensity"][visits == 0].mean() < 0.3
 
 

@@ -193,7 +193,7 @@ def test_notes_above_a_narrow_table(read):
     [
         ([["", ""], ["Source: our survey, 2024", ""], ["* Seen once", ""]], 2),
         ([["Total", "5"], ["Source: our survey", ""]], 2),
-        ([["Source: our survey", ""], ["```", ""]], 2),
+        ([["", ""], ["Source: our survey", ""], ["```", ""]], 2),
         ([["Total", "5"], ["", ""], ["Source: our survey", ""], ["", ""]], 2),
         ([["wych elm", ""]], 3),
         ([["", ""], ["S12", ""]], 3),

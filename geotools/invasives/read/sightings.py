@@ -80,7 +80,8 @@ def read_sightings(options: SightingInput, saved: SavedModel | None = None) -> S
     species = _of_same_id(species, sightings.key)
     if saved:
         earlier, earlier_species = saved.matching(sightings.key)
-        species = species.fillna(pd.Series(sightings.key, species.index).map(earlier_species))
+        as_before = pd.Series(sightings.key, species.index).map(earlier_species)
+        species = species.fillna(as_before.astype("str"))
         sightings = _completed(table, ids, sightings, earlier, stated, dates)
     species = species.fillna(blank)
     rows, absent = table.rows(), _is_absence(table, columns)
