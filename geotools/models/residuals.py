@@ -44,6 +44,21 @@ class Predictive:
     def expected(self) -> Array:
         return self.counts.mean(self.mean, self.variance)
 
+    @cached_property
+    def smearing(self) -> float:
+        """The shift of η at which the predictions sum to the counts (after Duan 1983).
+
+        A lognormal mean rests on an upper tail that few counts show. This takes it from them.
+        """
+        shift, total = 0.0, self.weights @ self.y
+        for _ in range(3):
+            here, above = (
+                self.weights @ self.counts.mean(self.mean + shift + step, self.variance)
+                for step in (0, 0.01)
+            )
+            shift = np.clip(shift + 0.01 * np.log(total / here) / np.log(above / here), -1, 1)
+        return float(shift)
+
     def pearson(self) -> Array:
         spread = np.sqrt(self.counts.variance(self.mean, self.variance))
         return self.weights * (self.y - self.expected) / spread

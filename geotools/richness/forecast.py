@@ -67,6 +67,9 @@ class Forecast:
                 typical = chance.prediction.mean.mean()
                 weights[column] = shares * normal_mean(special.expit, typical + mean, variance)
         lists = _part(model.lists, places, model.roles.offset(places), weights)
+        if model.is_mixture:
+            mean = lists.prediction.mean + model.lists.residuals[0].smearing
+            lists = replace(lists, prediction=replace(lists.prediction, mean=mean))
         return cls(model, places, lists, chance)
 
     def where(self, kept: np.ndarray) -> Self:

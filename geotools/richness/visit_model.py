@@ -67,6 +67,11 @@ class VisitModel:
         return [self.lists, *filter(None, [self.chance])]
 
     @property
+    def is_mixture(self) -> bool:
+        """Whether this is the default model, whose level follows the counts' own mean."""
+        return self.lists.residuals[0].row_weights is not None
+
+    @property
     def casual_share(self) -> float:
         return float(1 - self.lists.residuals[0].weights.mean()) if self.chance else 0.0
 
@@ -162,10 +167,11 @@ def model_checks(model: VisitModel) -> list[Check]:
         found.append(replace(checks.convergence(model.chance.fit), name="chance_convergence"))
         full = model.chance.residuals[0].expected
         expected = full * expected + (1 - full) * model.casual_mean
-    return [*found, _level_check(expected, lists.y)]
+    return [*found, _level_check(expected, lists.y, model.is_mixture)]
 
 
-def _level_check(expected: Array, y: Array) -> Check:
+def _level_check(expected: Array, y: Array, is_smeared: bool) -> Check:
+    """Judge the level that the model's own distribution gives, before any smearing."""
     found = (
         f"Predicting each count from the others gives a mean of {expected.mean():.4g}, "
         f"against {y.mean():.4g} observed"
@@ -174,6 +180,12 @@ def _level_check(expected: Array, y: Array) -> Check:
     error = np.linalg.norm(y - expected / ratio) / y.sum()
     if abs(np.log(ratio)) <= np.log(_TOLERATED) or abs(ratio - 1) <= 2 * error:
         return Check("level", "pass", f"{found}.")
+    if is_smeared:
+        message = (
+            f"{found}. The map follows the observed mean, but the counts do not have the shape "
+            "that its intervals assume. Add what sets the long lists apart, such as their effort."
+        )
+        return Check("level", "warn", message)
     message = (
         f"{found}, so the map's level is wrong. Leave --family and --priors at their defaults, or "
         "add what sets the long lists apart, such as their effort."

@@ -44,9 +44,10 @@ def test_a_map_that_is_no_better_than_a_flat_one_says_so_first():
     assert dropped == {"dated too loosely to be one visit": pooled}
 
 
-def test_fifty_visits_are_mapped_at_their_mean():
-    visits, _ = world("fifty_visits")
-    table = atlas_of(visits, folds=0).table
+@pytest.mark.parametrize(("seed", "no_sampling"), [(2, False), (8, True)])
+def test_fifty_visits_are_mapped_at_their_mean(seed, no_sampling):
+    visits, _ = WORLDS["fifty_visits"](np.random.default_rng([seed, 14]))
+    table = atlas_of(visits, folds=0, no_sampling=no_sampling).table
     assert table["richness"].median() == pytest.approx(visits["count"].mean(), rel=0.15)
 
 

@@ -85,3 +85,11 @@ def test_lgcp_is_tested_against_a_flat_map_too():
     result = geotools.lgcp(cells=cells, count="n", covariates="forest", folds=2)
     assert result.summary["cross_validation"]["rmse"] < 0.6 * cells["n"].std()
     assert verdicts(result)["cross_validation"] == "pass"
+
+
+def test_level_warns_of_counts_that_are_not_lognormal_and_the_map_follows_their_mean():
+    rng = np.random.default_rng(7)
+    rates = rng.choice([12, 150], len(VISITS), p=[0.25, 0.75])
+    result = mapped(VISITS.assign(found=rng.poisson(rates)), field="none")
+    assert verdicts(result)["level"] == "warn"
+    assert result.table["richness"].mean() == pytest.approx(rates.mean(), rel=0.03)
