@@ -72,6 +72,22 @@ def usual_covariates(cells: pd.DataFrame, classes: Sequence[str]) -> list[str]:
     return [*common, POLYGON_SHARE] if POLYGON_SHARE in cells else common
 
 
+def with_steady_shares(cells: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
+    """Draw a cell's shares towards the area's mean where the raster covers under half of it.
+
+    A border cell's few pixels may all be of one class, and make it the richest of the map.
+
+    >>> cells = pd.DataFrame({"lc_1": [0.2, 0.2, 1], "valid_share": [1, 1, 0.01]})
+    >>> with_steady_shares(cells, ["lc_1"])["lc_1"].round(2).tolist()
+    [0.2, 0.2, 0.22]
+    """
+    if not classes:
+        return cells
+    shares, trust = cells[list(classes)], (2 * cells["valid_share"]).clip(0, 1)
+    usual = shares.mul(trust, axis=0).sum() / trust.sum()
+    return cells.assign(**(shares - usual).mul(trust, axis=0) + usual)
+
+
 def make_atlas(
     cells: pd.DataFrame, visits: pd.DataFrame, dates: pd.DataFrame | None, choices: Choices
 ) -> Atlas:
@@ -127,7 +143,7 @@ class _Chain:
         for name in ("collectors", "minutes", "year"):
             frame[name] = visits[name].to_numpy(float, na_value=np.nan)
         observers = visits.get("observer") if choices.observers else None
-        roles = Roles(covariates, SAMPLING if choices.sampling else None)
+        roles = Roles(covariates, SAMPLING if choices.sampling else None, within_visited=True)
         frame, roles = with_groups(frame, roles, observers, dates, choices.season)
         single = frame[~pools_visits(frame)]
         effort = tuple(name for name in ("collectors", "minutes") if _usable(single[name]))

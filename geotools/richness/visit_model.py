@@ -85,6 +85,8 @@ class VisitModel:
         roles = self.roles
         columns = dict.fromkeys([X, Y, *roles.of_place, *roles.of_visit, *self.neutral])
         frame = places.assign(**self.standard, **self.neutral)[list(columns)].dropna()
+        for name in set(roles.covariates) - set(self.standard) if roles.within_visited else ():
+            frame[name] = frame[name].clip(*self.lists.frame[name].agg(["min", "max"]))
         return within_sampled(roles.logged(frame), roles, self.sampled)
 
 

@@ -51,6 +51,8 @@ class Roles:
     knots: tuple[float, ...] = ()
     observers: bool = False
     season: bool = False
+    # Whether a covariate beyond the visits' range counts as its end. For numbers only.
+    within_visited: bool = False
     # The values of the standard visit that the user chose.
     at: Mapping[str, str] = field(default_factory=dict)
 

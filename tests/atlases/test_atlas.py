@@ -105,6 +105,7 @@ def test_the_atlas_of_the_liverworts(data, command, tmp_path):
     assert (table["lower"] <= table["upper"]).sum() == table["richness"].count()
     assert sorted(table["rank"].dropna()) == list(range(1, 21))
     assert table["inside"][table["rank"].notna()].min() > 0.5
+    assert table.nlargest(10, "richness")["inside"].min() > 0.1
     assert table["informed"][table["hot_spot"]].all()
     assert table["total_richness"].between(table["species"], 71).all()
     assert {"field", "year", "polygon_share"} < summary["models"]["richness"]["coefficients"].keys()

@@ -11,7 +11,15 @@ import geopandas as gpd
 import numpy as np
 
 from geotools.atlases import spec as specs
-from geotools.atlases.chain import HOME, POLYGON_SHARE, Atlas, Choices, make_atlas, usual_covariates
+from geotools.atlases.chain import (
+    HOME,
+    POLYGON_SHARE,
+    Atlas,
+    Choices,
+    make_atlas,
+    usual_covariates,
+    with_steady_shares,
+)
 from geotools.atlases.tools.atlas_report import Shown, atlas_map, atlas_report, atlas_style
 from geotools.core.checks import Check
 from geotools.core.errors import InputError
@@ -56,10 +64,11 @@ def run(options: specs.Atlas) -> Result:
         sites=options.sites,
     )
     dates = Table(visits, "the visits", has_types=True).dates("date") if "date" in visits else None
-    atlas = make_atlas(cells.join(placed(table, crs := ground_crs(cells))), visits, dates, choices)
+    steady = with_steady_shares(cells, list(classes))
+    atlas = make_atlas(steady.join(placed(table, crs := ground_crs(cells))), visits, dates, choices)
     totals = Totals(None, None, [])
     if not options.no_total:
-        totals = total_richness(records.records, aggregation.position, cells, atlas.covariates)
+        totals = total_richness(records.records, aggregation.position, steady, atlas.covariates)
     layer = cells.join(atlas.columns)
     layer[TOTALS] = np.nan if totals.columns is None else totals.columns
     years = visits["year"].dropna()
