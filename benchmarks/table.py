@@ -68,6 +68,8 @@ def doors():
     tools = recorded("doors").get("tools", {})
     header = ["Tool", "Usual size", "Baseline (s)", "Python (s)", "Command (s)", "QGIS (s)"]
     header += ["Memory (MB)", "Exponents of time, memory"]
+    if not tools:
+        return f"These times are {NOT_MEASURED}."
     return markdown(header, (door_row(tool, tools.get(tool)) for tool in TOOLS))
 
 
