@@ -101,9 +101,16 @@ def fit_full_lists(
 
     weights = chances(splits)
     fit = fit_sources(frame, y, sources, terms, offset, False, True, priors, weights, "quick")
+    # The random effects stay the first fit's. A field that followed the weights would sink, round
+    # by round, until it explained every barren plot by itself.
+    first, free = [left_out(fit, counts) for counts in fit.counts], fit.predict_mode(effects=[])
     for _ in range(_MOST_ROUNDS):
-        pairs = zip(splits, fit.counts, strict=True)
-        before, weights = weights, chances([s.given(left_out(fit, counts)) for s, counts in pairs])
+        change = fit.predict_mode(effects=[]) - free
+        predicted = (
+            replace(rows, counts=counts, mean=rows.mean + change[counts.source.rows])
+            for rows, counts in zip(first, fit.counts, strict=True)
+        )
+        before, weights = weights, chances(list(map(Split.given, splits, predicted)))
         if np.abs(weights - before).mean() < _SETTLED:
             break
         fit = with_weights(fit, weights, "quick")

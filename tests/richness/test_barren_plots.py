@@ -6,6 +6,8 @@ import pytest
 from scipy import special
 
 import geotools
+from benchmarks.richness_unruly import scenarios
+from geotools.richness import landscapes
 from geotools.richness.spec import RichnessMap
 from geotools.richness.tools.richness_map import fitted_map
 from tests.simulated import landscape, verdicts, visits_to
@@ -97,3 +99,10 @@ def test_full_lists_made_where_people_like_to_go_are_confounded():
     assert verdicts(mapped)["effort_confounding"] == "warn"
     assert mapped.table["richness"].corr(cells["liking"]) > 0.5
     assert abs(mapped.table["richness_even"].corr(cells["liking"])) < 0.2
+
+
+def test_the_field_does_not_take_the_barren_plots_over():
+    rng = np.random.default_rng([31, 1])
+    *_, (_, truth, tool, inputs) = scenarios(rng, landscapes.landscape(rng, 40))
+    table = tool(covariates=list(landscapes.EFFECTS), **inputs).table
+    assert table["richness"].mean() == pytest.approx(truth.mean(), rel=0.15)
