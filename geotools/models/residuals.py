@@ -56,8 +56,9 @@ class Predictive:
                 self.weights @ self.counts.mean(self.mean + shift + step, self.variance)
                 for step in (0, 0.01)
             )
-            shift = np.clip(shift + 0.01 * np.log(total / here) / np.log(above / here), -1, 1)
-        return float(shift)
+            shift += float(0.01 * np.log(total / here) / np.log(above / here))
+            shift = min(max(shift, -1.0), 1.0)
+        return shift
 
     def pearson(self) -> Array:
         spread = np.sqrt(self.counts.variance(self.mean, self.variance))
