@@ -381,3 +381,22 @@ def test_addaxais_older_table_has_no_frames_for_its_videos(tmp_path):
 def test_a_persons_rows_of_a_video_need_their_frames():
     with pytest.raises(geotools.InputError, match="frame_field"):
         counts(pd.DataFrame({"file": "a.mp4", "species": FOX, "count": [2, 3]}))
+
+
+def test_speciesnets_whole_image_label_names_the_animals(tmp_path):
+    whole = {"category": "0", "conf": 1.0, "bbox": [0, 0, 1, 1]}
+    whole["processed_classification"] = {"class": DEER, "score": 0.9}
+    animals = [{"category": "1", "conf": 0.9, "bbox": [x, 0.1, 0.2, 0.2]} for x in (0.1, 0.6)]
+    assert metrics(speciesnet(tmp_path, (None, [whole, *animals]))) == [[2, 1]]
+
+
+def test_a_site_whose_images_are_all_corrupt_is_not_an_empty_site(tmp_path):
+    images = [
+        {"id": 1, "file_name": "a/1.jpg"},
+        {"id": 2, "file_name": "b/1.jpg", "corrupt": True},
+        {"id": 3, "file_name": "c/1.jpg"},
+    ]
+    labels = [{"id": 1, "image_id": 1, "category_id": 1}]
+    content = {"images": images, "annotations": labels, "categories": [{"id": 1, "name": FOX}]}
+    table = geotools.video_maxn(saved(tmp_path / "labels.json", content)).outputs["metrics"]
+    assert table.set_index("video")["abundance"].dropna().to_dict() == {"a": 1, "c": 0}

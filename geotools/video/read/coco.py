@@ -29,6 +29,8 @@ class _Names:
     file: str
     frames: dict[Any, tuple[int, str, int]] = field(default_factory=dict)
     categories: dict[Any, str] = field(default_factory=dict)
+    # Images that could not be opened, and so do not show that nothing was there.
+    corrupt: dict[Any, str] = field(default_factory=dict)
 
 
 def read_coco(path: Path, collector: Collector) -> None:
@@ -44,7 +46,14 @@ def read_coco(path: Path, collector: Collector) -> None:
     boxes = entries(path, BARE if bare else "annotations")
     used = _add_boxes(path.name, boxes, names, collector)
     for image in names.frames.keys() - used:
-        collector.add(*names.frames[image], None)
+        if image in names.corrupt:
+            collector.skip("file not processed")
+        else:
+            collector.add(*names.frames[image], None)
+    seen = {names.frames[image][0] for image in used | (names.frames.keys() - names.corrupt.keys())}
+    collector.failed |= {
+        v for image, v in names.corrupt.items() if names.frames[image][0] not in seen
+    }
     collector.threshold, collector.lists_empty = USUAL_THRESHOLD, True
 
 
@@ -69,6 +78,8 @@ def _read_names(path: Path, collector: Collector) -> _Names:
                 video, clip = sample_of(image["file_name"], False, collector.options.sample)
                 frame = STILL
             names.frames[image["id"]] = collector.video(video), clip, frame
+            if image.get("corrupt"):
+                names.corrupt[image["id"]] = video
     if not names.frames:
         raise InputError(f"{path.name} lists no images. Give the COCO annotation file.")
     return names

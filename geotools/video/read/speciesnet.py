@@ -13,7 +13,7 @@ from geotools.video.read.json_entries import BARE, entries, is_bare
 from geotools.video.read.labels import ELIMINATED, NOT_AN_ANIMAL, is_no_animal, taxon_of
 from geotools.video.read.media import Media
 
-_ANIMAL, _PERSON, _VEHICLE = "1", "2", "3"
+_WHOLE_IMAGE, _ANIMAL, _PERSON, _VEHICLE = "0", "1", "2", "3"
 
 
 def read_speciesnet(path: Path, collector: Collector) -> None:
@@ -38,7 +38,16 @@ def _add_image(entry: dict[str, Any], collector: Collector, media: Media) -> boo
     name, clip = media.enter(entry["filepath"], moving=False, failed=failed)
     if failed:
         return False
-    video, boxes = collector.video(name), entry["detections"]
+    video, boxes = collector.video(name), []
+    for box in entry["detections"]:
+        # The whole-image model gives its label to a box of its own, which is no animal.
+        if str(box["category"]) != _WHOLE_IMAGE:
+            boxes.append(box)
+        elif final := box.get("processed_classification"):
+            entry = entry | {
+                "prediction": final.get("class"),
+                "prediction_score": final.get("score"),
+            }
     if not boxes:
         collector.add(video, clip, STILL, None)
     clear = [str(box["category"]) for box in boxes if float(box["conf"]) >= USUAL_THRESHOLD]
