@@ -119,10 +119,6 @@ class Fit:
         return self.problem.likelihood.sources
 
     @property
-    def has_exact_nugget(self) -> bool:
-        return self.problem.likelihood.is_exact
-
-    @property
     def is_propagated(self) -> bool:
         """Whether expectation propagation took the place of Laplace's method."""
         return isinstance(self.optimum, Propagation)
@@ -198,11 +194,6 @@ class Fit:
     def effects_but(self, *names: str) -> list[str]:
         """Return the names of the random effects, less these and those of these groups."""
         return [e.name for e in self.design.effects if e.name not in names and e.group not in names]
-
-    def effect_means(self, name: str) -> Array:
-        """Return the posterior means of one effect: a group's in the order of its sorted levels."""
-        part = self.design.slices[self.effects_but().index(name)]
-        return (self.optimum.mode + self.mean_shift)[part]
 
     def effects_at(self, frame: pd.DataFrame, effects: Collection[str]) -> Array:
         """Return what these effects add, on average, to each row's linear predictor."""

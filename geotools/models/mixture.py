@@ -100,7 +100,17 @@ def fit_full_lists(
         return np.concatenate([split.chances(of) for split, of in zip(splits, codes, strict=True)])
 
     weights = chances(splits)
-    fit = fit_sources(frame, y, sources, terms, offset, False, True, priors, weights, "quick")
+    fit = fit_sources(
+        frame,
+        y,
+        sources,
+        terms,
+        offset,
+        exact_nugget=True,
+        priors=priors,
+        weights=weights,
+        search="quick",
+    )
     # The random effects stay the first fit's. A field that followed the weights would sink, round
     # by round, until it explained every barren plot by itself.
     first, free = [left_out(fit, counts) for counts in fit.counts], fit.predict_mode(effects=[])

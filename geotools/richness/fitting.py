@@ -150,7 +150,9 @@ def fit_and_check(
         fit = fit_full_lists(frame, y, sources, terms, offset, priors, habits)
     else:
         # Under a large nugget, Laplace's method would take part of the field for nugget.
-        fit = fit_sources(frame, y, sources, terms, offset, of_cells, True, priors)
+        fit = fit_sources(
+            frame, y, sources, terms, offset, of_cells, exact_nugget=True, priors=priors
+        )
     _require_bounds(fit)
     fit_checks = [checks.convergence(fit), checks.curvature(fit)]
     monte_carlo = None

@@ -57,14 +57,15 @@ class Forecast:
     def of(cls, model: VisitModel, places: pd.DataFrame) -> Self:
         """Predict standard places, for every observer alike and over the seasons of the visits."""
         frame, groups = model.lists.frame, model.roles.groups
-        weights = {column: visit_weights(frame).groupby(frame[column]).sum() for column in groups}
+        of_visit = visit_weights(frame)
+        weights = {column: of_visit.groupby(frame[column]).sum() for column in groups}
         chance = None
         if model.chance:
             chance = _part(model.chance, places, 0.0, weights)
+            typical = chance.prediction.mean.mean()
             # Those who seldom make a full list count for little in what a full list holds.
             for column, shares in weights.items():
                 mean, variance = level_effects(model.chance.fit, column, shares.index)
-                typical = chance.prediction.mean.mean()
                 weights[column] = shares * normal_mean(special.expit, typical + mean, variance)
         lists = _part(model.lists, places, model.roles.offset(places), weights)
         if model.is_mixture:
