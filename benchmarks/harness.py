@@ -1,5 +1,6 @@
 """What the benchmarks share: timing, peak memory, the peers' programs, and recording figures."""
 
+import compileall
 import json
 import os
 import platform
@@ -15,6 +16,8 @@ RSCRIPT = CACHE / "r" / "bin" / "Rscript"
 DATA = Path(os.environ.get("GEOTOOLS_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 RESULTS = Path(__file__).parent / "results"
 GEOTOOLS = [sys.executable, "-m", "geotools"]
+# pip compiles what it installs, as it has the libraries; a checkout may not be compiled.
+compileall.compile_dir(Path(__file__).parents[1] / "geotools", quiet=1)
 
 # A child starts with its parent's peak memory, so a fresh, small parent does the measuring.
 _MEASURE = """

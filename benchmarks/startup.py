@@ -3,13 +3,11 @@
 Targets: under 0.3 s for the help, and for a tool under 0.5 s more than importing its libraries.
 """
 
-import compileall
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-import geotools
 from benchmarks.harness import GEOTOOLS, measured, record
 from geotools.declare.example import Example
 from geotools.doors.samples import examples
@@ -45,8 +43,6 @@ def command(example, folder):
 
 
 def main():
-    # pip compiles what it installs, as it has the libraries; a checkout may not be compiled.
-    compileall.compile_dir(Path(geotools.__file__).parent, quiet=1)
     tools = {}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

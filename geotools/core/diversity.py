@@ -19,11 +19,17 @@ def shannon(counts: ArrayLike) -> Floats:
     array([2., 1.])
     """
     counts = np.asarray(counts)
-    totals = counts.sum(axis=-1, keepdims=True)
-    return _entropy_terms(counts / np.where(totals > 0, totals, 1)).sum(axis=-1)
+    totals = counts.sum(axis=-1)
+    totals = np.where(totals > 0, totals, 1)
+    if counts.dtype.kind in "iu" and (largest := counts.max(initial=0)) < counts.size:
+        # Many small counts take their logarithms from a table.
+        terms = _entropy_terms(np.arange(largest + 1.0))[counts]
+    else:
+        terms = _entropy_terms(counts)
+    return (terms.sum(axis=-1) - _entropy_terms(totals)) / totals
 
 
-def _entropy_terms(shares: Floats) -> Floats:
+def _entropy_terms(shares: np.ndarray) -> Floats:
     return -shares * np.log(np.where(shares > 0, shares, 1))
 
 

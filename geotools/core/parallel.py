@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+from geotools.core.blas import one_thread
 from geotools.core.errors import InputError
 from geotools.core.progress import listening, track
 
@@ -43,7 +44,7 @@ def map_parts(work: Callable[[Part], Answer], parts: Sequence[Part], label: str)
 
 def _quietly(work: Callable[[Part], Answer], part: Part) -> Answer:
     with listening(None), placed(1, None):
-        return work(part)
+        return one_thread(work)(part)
 
 
 @contextmanager

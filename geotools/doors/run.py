@@ -6,6 +6,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
+from geotools.core.blas import one_thread
 from geotools.core.columns import ColumnsRead, watching_columns
 from geotools.core.parallel import placed
 from geotools.core.version import SUMMARY_FORMAT, __version__
@@ -25,7 +26,7 @@ def run_tool(tool: Tool, given: Mapping[str, Any], respell: Callable[[str], str]
     """Run a tool on options as any door gives them. ``respell`` rewords the notes and checks."""
     options = parse_options(tool, given)
     check_outputs(tool, options)
-    work = import_module(tool.module).run
+    work = one_thread(import_module(tool.module).run)
     with placed(*((options.jobs, options.scheduler) if isinstance(options, Split) else (1, None))):
         with watching_columns() as columns:
             result: Result = work(options)

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from geotools.core.checks import Check
 from geotools.core.errors import listing
+from geotools.core.nearest import nearest
 from geotools.models.fields.correlation import PRACTICAL_RANGE
 from geotools.models.fields.term import FieldEffect
 from geotools.models.fitted import Estimate, Fit
@@ -113,11 +114,11 @@ def residual_autocorrelation(residuals: Array, points: Array) -> Check:
         return Check("residual_autocorrelation", "warn", "There are too few sites to test for it.")
     values = np.bincount(site, residuals - residuals.mean()) / np.sqrt(np.bincount(site))
     sites = np.column_stack([spots.real, spots.imag])
-    nearest = KDTree(sites).query(sites, k=range(2, 6))[1]
-    moran = values @ values[nearest].mean(axis=1) / (values @ values)
+    around = nearest(KDTree(sites), sites, range(2, 6))[1]
+    moran = values @ values[around].mean(axis=1) / (values @ values)
     found = f"Moran's I of the residuals is {moran:.3f}"
     # The standard error is at most this, reached where all neighbours are mutual.
-    if moran > max(0.1, _SIGNIFICANT * np.sqrt(2 / nearest.size)):
+    if moran > max(0.1, _SIGNIFICANT * np.sqrt(2 / around.size)):
         message = (
             f"{found}: neighbours err alike, so intervals are too narrow. Add the covariate that "
             "they share, or a field if the model has none."

@@ -4,15 +4,25 @@ No library with wheels offers the selected inverse, which gives every variance a
 the Laplace fit needs at the cost of one more factorisation.
 """
 
-from functools import cached_property
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
+from geotools.core.threads import each_in_threads
 from geotools.models.dissection import dissect
 from geotools.models.hyper import Array, Indices
 from geotools.models.structures import links, places_in
+
+# Threads pay once the average front takes so many operations: in smaller ones they queue for the
+# interpreter. Two forks deep there are four, which evens out unequal halves.
+_WORTH_THREADS, _THREADED_DEPTH = 3e6, 2
+# The places of blocks in their parents are kept, unless they would take more than 50 MB.
+_MOST_KEPT_PLACES = 6_000_000
 
 
 class Pattern:
@@ -32,6 +42,12 @@ class Pattern:
             for front in self.fronts
             for child in front.children
         }
+        self.roots = [number for number in range(len(self.fronts)) if number not in self._in_parent]
+        work = sum(front.count * front.size**2 for front in self.fronts)
+        self._threaded_depth = _THREADED_DEPTH * (work > _WORTH_THREADS * len(self.fronts))
+        self._kept: dict[int, Indices] = {}
+        if sum(len(front.boundary) ** 2 for front in self.fronts) < _MOST_KEPT_PLACES:
+            self._kept = {child: self.in_parent(child) for child in self._in_parent}
 
     def _place_entries(self, rows: Indices, columns: Indices) -> None:
         """Find each entry's front, and its place in that front's lower triangle."""
@@ -40,13 +56,20 @@ class Pattern:
         limits = np.searchsorted(earlier[by_front], [front.stop for front in self.fronts])
         self.entries = []
         for front, own in zip(self.fronts, np.split(by_front, limits), strict=False):
-            flat = front.positions(later[own]) * front.size + earlier[own] - front.start
+            flat = front.positions(later[own]) * front.width + earlier[own] - front.start
             self.entries.append((own, flat))
 
     def in_parent(self, child: int) -> Indices:
         """Return the flat places, in its parent's matrix, of a front's boundary block."""
+        if child in self._kept:
+            return self._kept[child]
         positions, size = self._in_parent[child]
         return np.add.outer(positions * size, positions).ravel()
+
+    def each(self, work: Callable[..., Any], fronts: list[int], depth: int) -> Iterator[Any]:
+        """Yield ``work(front, depth)`` for sibling fronts, below so many forks of the tree."""
+        onward = partial(work, depth=depth + (len(fronts) > 1))
+        return (each_in_threads if depth < self._threaded_depth else map)(onward, fronts)
 
     def products(self, design: sparse.csr_array) -> sparse.csr_array:
         """Return the map M for which ``w @ M`` is Z'WZ and ``M @ S`` the diagonal of ZSZ'.
@@ -78,26 +101,34 @@ class Cholesky:
     def __init__(self, pattern: Pattern, values: Array) -> None:
         self.pattern = pattern
         self.values = values
-        self._steps: list[tuple[slice, Indices, Array, Array]] = []
-        diagonal = np.empty(pattern.size)
-        updates: dict[int, Array] = {}
-        for number, front in enumerate(pattern.fronts):
-            own, flat = pattern.entries[number]
-            entries = np.zeros(front.size**2)
-            entries[flat] = values[own]
-            for child in front.children:
-                np.add.at(entries, pattern.in_parent(child), updates.pop(child))
-            matrix = entries.reshape(front.size, front.size)
-            nodes, count = slice(front.start, front.stop), front.stop - front.start
-            root, failed = lapack.dpotrf(matrix[:count, :count], lower=True)
-            if failed:
-                raise np.linalg.LinAlgError("The matrix is not positive definite.")
-            diagonal[nodes] = root.diagonal()
-            inverse = lapack.dtrtri(root, lower=True, overwrite_c=True)[0]
-            below = matrix[count:, :count] @ inverse.T
-            updates[number] = _less_square(matrix[count:, count:], below).ravel()
-            self._steps.append((nodes, front.boundary, inverse.T @ inverse, below @ -inverse))
-        self.log_determinant = 2 * float(np.log(diagonal).sum())
+        self._steps: list[Any] = [None] * len(pattern.fronts)
+        self._diagonal = np.empty(pattern.size)
+        deque(pattern.each(self._eliminate, pattern.roots, 0), maxlen=0)
+        self.log_determinant = 2 * float(np.log(self._diagonal).sum())
+
+    def _eliminate(self, number: int, depth: int) -> Array:
+        """Eliminate a front after its descendants, and return what they take from its boundary."""
+        pattern, front = self.pattern, self.pattern.fronts[number]
+        own, flat = pattern.entries[number]
+        # Minus the front's matrix, so that what the children take is added as it is.
+        entries = np.zeros(front.size * front.width)
+        entries[flat] = -self.values[own]
+        takings = pattern.each(self._eliminate, front.children, depth)
+        for child, taken in zip(front.children, takings, strict=True):
+            np.add.at(entries, pattern.in_parent(child), taken)
+        matrix, count = entries.reshape(front.size, -1), front.count
+        root, failed = lapack.dpotrf(-matrix[:count, :count].T, overwrite_a=True)
+        if failed:
+            raise np.linalg.LinAlgError("The matrix is not positive definite.")
+        nodes = slice(front.start, front.stop)
+        self._diagonal[nodes] = root.diagonal()
+        inverse = lapack.dtrtri(root, overwrite_c=True)[0]
+        below = matrix[count:, :count] @ inverse
+        self._steps[number] = nodes, front.boundary, inverse @ inverse.T, below @ inverse.T
+        taken = below @ below.T
+        if front.children:
+            taken += matrix[count:, count:]
+        return taken.ravel()
 
     def solve(self, right: Array) -> Array:
         """Return A⁻¹b for a vector, or for each column of a matrix."""
@@ -128,28 +159,24 @@ class Cholesky:
     @cached_property
     def selected_inverse(self) -> Array:
         """The values of A⁻¹ on the pattern, by Takahashi's recursion from the last front down."""
-        pattern = self.pattern
         values = np.empty_like(self.values)
-        from_parent: dict[int, Array] = {}
-        for number in reversed(range(len(pattern.fronts))):
-            front, (*_, covariance, regression) = pattern.fronts[number], self._steps[number]
-            outer, count = regression.shape
-            later = from_parent.pop(number, np.zeros(0)).reshape(outer, outer)
-            matrix = np.empty((front.size, front.size))
-            matrix[count:, :count] = cross = later @ regression
-            np.add(covariance, regression.T @ cross, out=matrix[:count, :count])
-            own, flat = pattern.entries[number]
-            values[own] = matrix.take(flat)
-            if front.children:
-                matrix[:count, count:] = cross.T
-                matrix[count:, count:] = later
-            for child in front.children:
-                from_parent[child] = matrix.take(pattern.in_parent(child))
+        deque(self.pattern.each(partial(self._invert, values, None), self.pattern.roots, 0), 0)
         return values
 
-
-def _less_square(matrix: Array, factor: Array) -> Array:
-    """Return M − FF' in the lower triangle, which is half the work of the whole."""
-    if not matrix.size:
-        return matrix
-    return blas.dsyrk(-1.0, factor.T, 1.0, matrix.copy().T, trans=True, overwrite_c=True).T
+    def _invert(self, values: Array, parent: Array | None, number: int, depth: int) -> None:
+        """Fill in the inverse on a front and its descendants, from that on its parent."""
+        pattern, front = self.pattern, self.pattern.fronts[number]
+        *_, covariance, regression = self._steps[number]
+        outer, count = regression.shape
+        later = np.zeros(0) if parent is None else parent.take(pattern.in_parent(number))
+        later = later.reshape(outer, outer)
+        matrix = np.empty((front.size, front.width))
+        cross = np.matmul(later, regression, out=matrix[count:, :count])
+        np.add(covariance, regression.T @ cross, out=matrix[:count, :count])
+        own, flat = pattern.entries[number]
+        values[own] = matrix.take(flat)
+        if front.children:
+            matrix[:count, count:] = cross.T
+            matrix[count:, count:] = later
+            del later
+            deque(pattern.each(partial(self._invert, values, matrix), front.children, depth), 0)

@@ -163,16 +163,18 @@ def stacked(designs: Sequence[sparse.csr_array | Array], rows: int) -> Weights:
 
 def _locations(effects: Sequence[Effect]) -> Array:
     """Place every effect for the dissection: a group lies at the mean place of its rows."""
-    of_rows = [e.design @ e.prior.locations for e in effects if e.prior.locations is not None]
+    # Two fields can share only the ground's own coordinates.
+    is_alone = sum(effect.prior.locations is not None for effect in effects) == 1
+    known = [effect.prior.layout if is_alone else effect.prior.locations for effect in effects]
+    of_rows = [e.design @ at for e, at in zip(effects, known, strict=True) if at is not None]
     if effects and not of_rows:
         # With no field, the levels of the last effect serve as places along a line.
         last = effects[-1]
         of_rows = [(last.design.astype(bool) @ np.arange(last.prior.size))[:, None] * np.ones(2)]
     locations: list[Array] = [np.zeros((0, 2))]
-    for effect in effects:
-        if effect.prior.locations is not None:
-            locations.append(effect.prior.locations)
-        else:
+    for effect, at in zip(effects, known, strict=True):
+        if at is None:
             member = effect.design.astype(bool).T
-            locations.append(member @ of_rows[0] / np.maximum(member.sum(axis=1), 1)[:, None])
+            at = member @ of_rows[0] / np.maximum(member.sum(axis=1), 1)[:, None]
+        locations.append(at)
     return np.vstack(locations)

@@ -1,6 +1,7 @@
 """Nested dissection: an order of elimination that keeps a Cholesky factor sparse."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -30,9 +31,18 @@ class Front:
         later = self.stop + np.searchsorted(self.boundary, nodes)
         return np.where(nodes < self.stop, nodes, later) - self.start
 
-    @property
+    @cached_property
+    def count(self) -> int:
+        return self.stop - self.start
+
+    @cached_property
     def size(self) -> int:
-        return self.stop - self.start + len(self.boundary)
+        return self.count + len(self.boundary)
+
+    @cached_property
+    def width(self) -> int:
+        """The columns of its matrix. Only children need those of the boundary."""
+        return self.size if self.children else self.count
 
 
 def dissect(structure: sparse.csr_array, locations: Array) -> tuple[Indices, list[Front]]:
@@ -98,19 +108,27 @@ def _split(
 
 def _cut(locations: Array, first: Indices, second: Indices) -> tuple[np.ndarray, np.ndarray]:
     """Return the nodes on one side of a cut, and those whose removal parts the sides."""
-
-    def cost(side: np.ndarray) -> float:
-        links = np.count_nonzero(side[first] != side[second])
-        return links / side.var() if side.any() else np.inf
-
     upper, is_large = _upper_half(locations), len(locations) >= _WORTH_A_SEARCH
     if is_large:
         limits = np.quantile(locations, _SHARES_TRIED, axis=0, method="higher")
-        upper = min([upper, *(side for at in limits for side in (locations > at).T)], key=cost)
+        sides = (np.ascontiguousarray(locations.T) > limits[..., None]).reshape(-1, len(upper))
+        upper = _narrowest(np.vstack([upper, sides]), first, second)
     crossing = upper[first] != upper[second]
     first, second = first[crossing], second[crossing]
     low, high = np.where(upper[first], [second, first], [first, second])
     return upper, (_least_cover if is_large else _quick_cover)(low, high, upper)
+
+
+def _narrowest(sides: np.ndarray, first: Indices, second: Indices) -> np.ndarray:
+    """Return the side that cuts the fewest links for its balance."""
+    # With a bit for each side, one pass over the links counts for them all.
+    bits = 2 ** np.arange(len(sides), dtype=np.uint16)
+    marks = (sides * bits[:, None]).sum(axis=0, dtype=np.uint16)
+    cut = marks.take(first) ^ marks.take(second)
+    links = np.count_nonzero(cut[cut > 0] & bits[:, None], axis=1)
+    share = sides.mean(axis=1)
+    costs = np.where(share > 0, links / np.maximum(share * (1 - share), 1e-12), np.inf)
+    return sides[costs.argmin()]
 
 
 def _upper_half(locations: Array) -> np.ndarray:

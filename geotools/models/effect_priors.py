@@ -45,6 +45,11 @@ class Prior(ABC):
         structure.sort_indices()
         self.structure, self.size = structure, structure.shape[0]
 
+    @property
+    def layout(self) -> Array | None:
+        """Coordinates along whose axes the effects are cheapest to cut apart."""
+        return self.locations
+
     def matrix(self, values: Array) -> sparse.csr_array:
         return with_values(self.structure, values)
 

@@ -264,7 +264,13 @@ class Laplace:
         absorbed = self.curvature.solve(cross)
         projected = working.T @ weighted - cross.T @ absorbed
         information = linalg.block_diag(projected[:free, :free], projected[free:, free:] / 2)
-        return drift - absorbed, information + self._prior_bend
+        information += self._prior_bend
+        # Near 0 the likelihood is straight in a variance, so in its log it bends as much as it
+        # slopes. The information misses that. At the optimum the slope is the prior's.
+        hypers = np.arange(free, self.problem.size)
+        least = self.prior_gradient[hypers].clip(0, 0.5)
+        information[hypers, hypers] = np.maximum(information[hypers, hypers], least)
+        return drift - absorbed, information
 
     @property
     def sensitivity(self) -> Array:

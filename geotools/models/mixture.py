@@ -109,7 +109,7 @@ def fit_full_lists(
         exact_nugget=True,
         priors=priors,
         weights=weights,
-        search="quick",
+        search="rough",
     )
     # The random effects stay the first fit's. A field that followed the weights would sink, round
     # by round, until it explained every barren plot by itself.
@@ -123,7 +123,7 @@ def fit_full_lists(
         before, weights = weights, chances(list(map(Split.given, splits, predicted)))
         if np.abs(weights - before).mean() < _SETTLED:
             break
-        fit = with_weights(fit, weights, "quick")
+        fit = with_weights(fit, weights, "rough")
     return with_weights(fit, weights)
 
 

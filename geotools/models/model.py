@@ -17,33 +17,28 @@ from geotools.models.families import Family
 from geotools.models.fitted import Fit
 from geotools.models.hyper import NIL_VARIANCE, Array
 from geotools.models.laplace import Laplace, Problem
-from geotools.models.optimise import NOT_CONVERGED, maximise, measured_curvature, settled
+from geotools.models.optimise import (
+    NOT_CONVERGED,
+    bounded_step,
+    maximise,
+    measured_curvature,
+    settled,
+)
 from geotools.models.priors import NO_PRIORS, Priors
 from geotools.models.propagation import Propagation, is_misled
 from geotools.models.sources import Source, Sources
 from geotools.models.terms import Term
 
+Search = Literal["full", "quick", "rough"]
 # What may be left of the log likelihood: 0.004 and 0.045 standard errors of any parameter.
 _FINE, _COARSE = 1e-5, 1e-3
-
-
-def fit_model(
-    frame: pd.DataFrame,
-    response: ArrayLike,
-    family: Family,
-    terms: Sequence[Term],
-    offset: ArrayLike | None = None,
-    nugget: bool = False,
-    priors: Priors = NO_PRIORS,
-) -> Fit:
-    """Fit counts by maximum likelihood under the Laplace approximation. An intercept is implied.
-
-    Standard errors come from the likelihood's Hessian, which costs a gradient for each parameter.
-    Raises ``FitError`` if the fit does not converge.
-    """
-    return fit_sources(
-        frame, response, [Source(slice(None), family, nugget)], terms, offset, priors=priors
-    )
+# And for each row, in a fit that only starts another.
+_ROUGH = 1e-4
+# A step this short needs no line search.
+_SAFE = 0.3
+# With so many effects, and so small a posterior variance of the median η, the average information
+# gives the Hessian's standard errors to a few percent.
+_MANY_EFFECTS, _PINNED = 5000, 0.1
 
 
 @one_thread
@@ -57,14 +52,15 @@ def fit_sources(
     exact_nugget: bool = False,
     priors: Priors = NO_PRIORS,
     weights: Array | None = None,
-    search: Literal["full", "quick"] = "full",
+    search: Search = "full",
     propagate: bool = False,
 ) -> Fit:
-    """As ``fit_model``, for runs of rows that differ in family or nugget.
+    """Fit runs of rows, each with its family and nugget. An intercept is implied.
 
-    With ``conditional``, the coefficients' standard errors are those given the variances and
-    scales, as in mgcv, and cost no gradients of their own. A quick ``search`` takes them all from
-    the average information. ``weights`` multiply the rows' log likelihoods. ``propagate`` asks for
+    Raises ``FitError`` if the fit does not converge. With ``conditional``, the coefficients'
+    standard errors are those given the variances and scales, as in mgcv. A quick ``search`` takes
+    them all from the average information, and a rough one also stops early, for a fit that only
+    starts another. ``weights`` multiply the rows' log likelihoods. ``propagate`` asks for
     expectation propagation whether or not Laplace's method would do.
     """
     y = np.asarray(response, dtype=float)
@@ -73,12 +69,7 @@ def fit_sources(
         Design(terms, frame), y, offset, Sources(sources, exact_nugget, weights), priors
     )
     with _converging():
-        optimum = _best_optimum(problem, propagate)
-        return (
-            Fit(optimum, optimum.information)
-            if search == "quick"
-            else _refined(optimum, conditional)
-        )
+        return _finished(_best_optimum(problem, propagate, search), search, conditional)
 
 
 @one_thread
@@ -91,7 +82,7 @@ def fit_design(
     tolerance: float = _COARSE,
     priors: Priors = NO_PRIORS,
 ) -> Fit:
-    """As ``fit_model``, but quicker, on matrices that many responses may share.
+    """As ``fit_sources``, but quicker, on matrices that many responses may share.
 
     Standard errors come from the average information, which is as good as the Hessian when the
     counts pin each random effect down well.
@@ -105,15 +96,17 @@ def fit_design(
 
 
 @one_thread
-def with_weights(fit: Fit, weights: Array, search: Literal["full", "quick"] = "full") -> Fit:
+def with_weights(fit: Fit, weights: Array, search: Search = "full") -> Fit:
     """Fit again with other weights, starting from this fit."""
     old = fit.problem
     weighted = Sources(old.likelihood.sources, old.likelihood.is_exact, weights)
     problem = Problem(old.design, old.y, old.offset, weighted, old.priors)
     with _converging():
-        start = type(fit.optimum)(problem, fit.optimum.parameters, fit.optimum)
-        optimum = maximise(start, _COARSE)
-        return Fit(optimum, optimum.information) if search == "quick" else _refined(optimum)
+        near = fit.optimum
+        # A rough fit has a step left to take, which then costs nothing.
+        step = bounded_step(old, near.parameters, near.gradient, near.information)
+        start = type(near)(problem, near.parameters + step.clip(-_SAFE, _SAFE), near)
+        return _finished(maximise(start, _tolerance(problem, search)), search)
 
 
 @one_thread
@@ -140,16 +133,20 @@ def _posed(design: Design, y: Array, offset: Array, likelihood: Sources, priors:
     return problem
 
 
-def _best_optimum(problem: Problem, propagate: bool = False) -> Laplace:
-    family = problem.likelihood.sources[0].family
+def _tolerance(problem: Problem, search: Search) -> float:
+    return _ROUGH * len(problem.y) if search == "rough" else _COARSE
+
+
+def _best_optimum(problem: Problem, propagate: bool, search: Search) -> Laplace:
+    family, tolerance = problem.likelihood.sources[0].family, _tolerance(problem, search)
     mean = np.asarray(np.average(problem.y, weights=problem.likelihood.weights))
     level = family.link(mean) - np.log(np.exp(problem.offset).mean())
     start = _start(problem, [level], [])
-    if not propagate and not is_misled(optimum := maximise(Laplace(problem, start), _COARSE)):
+    if not propagate and not is_misled(optimum := maximise(Laplace(problem, start), tolerance)):
         best = _best_of_restarts(optimum)
         if best is optimum or not is_misled(best):
             return best
-    return _best_of_restarts(maximise(Propagation(problem, start), _COARSE))
+    return _best_of_restarts(maximise(Propagation(problem, start), tolerance))
 
 
 def _start(problem: Problem, coefficients: ArrayLike, log_hypers: ArrayLike) -> Array:
@@ -168,18 +165,29 @@ def _converging() -> Iterator[None]:
         raise FitError(NOT_CONVERGED) from error
 
 
-def _refined(optimum: Laplace, conditional: bool = False) -> Fit:
-    """Measure the curvature, and climb with it while it shows that there is more to gain."""
+def _finished(optimum: Laplace, search: Search, conditional: bool = False) -> Fit:
     problem = optimum.problem
+    is_pinned = problem.design.size > _MANY_EFFECTS and np.median(optimum.row_variances) < _PINNED
+    if search != "full" or (is_pinned and problem.priors.weak):
+        return Fit(optimum, optimum.information, conditional)
+    return _refined(optimum, conditional)
+
+
+def _refined(optimum: Laplace, conditional: bool = False) -> Fit:
+    """Measure the curvature, and climb with it while it shows that there is more to gain.
+
+    Each measured parameter costs a gradient. Among the coefficients the information is right to
+    about 1%, so they are measured only without priors, to give the digits that glmmTMB gives.
+    """
+    problem = optimum.problem
+    first = problem.free if conditional or problem.priors.weak else 0
     for _ in range(5):
-        curvature = measured_curvature(
-            optimum, range(problem.free if conditional else 0, problem.size)
-        )
+        curvature = measured_curvature(optimum, range(first, problem.size))
         kept = settled(optimum, curvature)
         guide = np.where(np.outer(kept, kept), curvature, np.diag(optimum.information.diagonal()))
         if np.linalg.eigvalsh(guide)[0] < -1e-9:
             guide = optimum.information
-        higher = maximise(optimum, _FINE, guide)
+        higher = maximise(optimum, _COARSE if problem.priors.weak else _FINE, guide)
         if higher.value - optimum.value < 2 * _COARSE:
             return Fit(higher, curvature, conditional)
         optimum = higher

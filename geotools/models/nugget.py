@@ -4,11 +4,13 @@ The engine then sees one more likelihood with one more parameter, and no more ra
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from geotools.models.families import Derivatives, Family, Likelihood
 from geotools.models.hyper import Array, Hyper, variance
+from geotools.models.tabulation import tabulated
 
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(13)
 
@@ -56,6 +58,10 @@ class ExactNugget(LaplaceNugget):
     """Integrates each row's effect by adaptive Gauss-Hermite quadrature."""
 
     def derivatives(self, y: Array, eta: Array, theta: Array) -> Derivatives:
+        log_density, score, weight, slope = tabulated(partial(self._integrated, theta), y, eta)
+        return Derivatives(log_density, score, np.maximum(weight, 1e-12), slope)
+
+    def _integrated(self, theta: Array, y: Array, eta: Array) -> Array:
         nugget = np.exp(theta[-1])
         centre, at = self.mode(y, eta, theta)
         spread = (at.weight + 1 / nugget) ** -0.5
@@ -70,9 +76,11 @@ class ExactNugget(LaplaceNugget):
         first, second, third = moments[1:] / moments[0]
         # The derivatives of a normal mixture are those moments' cumulants.
         scaled = spread / nugget
-        return Derivatives(
-            peak + np.log(moments[0] * spread / np.sqrt(2 * np.pi * nugget)),
-            centre / nugget + scaled * first,
-            np.maximum(1 / nugget - scaled**2 * (second - first**2), 1e-12),
-            scaled**2 * scaled * (first * (3 * second - 2 * first**2) - third),
+        return np.array(
+            [
+                peak + np.log(moments[0] * spread / np.sqrt(2 * np.pi * nugget)),
+                centre / nugget + scaled * first,
+                1 / nugget - scaled**2 * (second - first**2),
+                scaled**2 * scaled * (first * (3 * second - 2 * first**2) - third),
+            ]
         )

@@ -14,6 +14,8 @@ from geotools.models.laplace import Laplace, Problem
 _MOST_STEPS = 80
 # No variance or scale changes by more than e to this power in one step.
 _LONGEST_STEP = 2.0
+# Curvature measured over a longer step than this, or before one, misleads.
+_LONGEST_SECANT = 0.9
 # A parameter whose log has a larger standard error than this is not settled by the data.
 _LOOSEST = 5.0
 
@@ -52,19 +54,22 @@ def maximise(
         if futile and futile(better.parameters):
             return better
         moved = better.parameters - current.parameters
-        if np.abs(moved).max() > 0.9:
-            # Curvature measured over a long step, or before one, misleads.
+        if np.abs(moved).max() > _LONGEST_SECANT:
             secants.clear()
         else:
-            secants.append((moved, current.gradient - better.gradient))
+            # The information changes along a step. Only what it misses is worth remembering.
+            along = (current.information + better.information) / 2
+            expected = (along if curvature is None else curvature) @ moved
+            secants.append((moved, current.gradient - better.gradient - expected))
         current = better
     raise FitError(NOT_CONVERGED)
 
 
-def _with_secants(curvature: Array, secants: Iterable[tuple[Array, Array]]) -> Array:
-    """Apply BFGS updates."""
-    for moved, change in secants:
-        expected = curvature @ moved
+def _with_secants(guess: Array, secants: Iterable[tuple[Array, Array]]) -> Array:
+    """Apply BFGS updates, from steps and what the guess missed of the gradient's change."""
+    curvature = guess
+    for moved, missed in secants:
+        expected, change = curvature @ moved, guess @ moved + missed
         if moved @ change > 0.02 * (moved @ expected) > 0:
             curvature = (
                 curvature
@@ -87,12 +92,15 @@ def bounded_step(problem: Problem, parameters: Array, gradient: Array, curvature
     room_up = np.minimum(upper - parameters, _LONGEST_STEP)
     damping = np.full(problem.size, 1e-9)
     for _ in range(60):
-        step = np.linalg.solve(curvature + np.diag(damping), gradient)
+        inverse = np.linalg.inv(curvature + np.diag(damping))
+        step = inverse @ gradient
         allowed = np.clip(step, room_down, room_up)
         too_far = np.abs(step - allowed) > 1e-6
         if not too_far.any():
             break
-        damping[too_far] = 2 * damping[too_far] + np.abs(gradient[too_far]) / 8 + 1e-6
+        # Just enough to bring each back to its limit, were it the only one.
+        excess = np.abs(step - allowed) / np.maximum(np.abs(allowed), 1e-7)
+        damping[too_far] += (1.01 * excess / np.abs(inverse.diagonal()))[too_far]
     return allowed
 
 

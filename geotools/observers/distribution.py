@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from geotools.core.blas import one_thread
 from geotools.core.errors import FitError, InputError
 from geotools.core.parallel import map_parts
 from geotools.core.progress import track
@@ -106,7 +105,6 @@ def hold_out(lists: pd.DataFrame, share: float, splits: int | None, seed: int) -
     return split
 
 
-@one_thread
 def compare_models(
     lists: pd.DataFrame,
     pairs: pd.DataFrame,
@@ -231,7 +229,6 @@ def _prepared(lists: pd.DataFrame, method: Method, has_skill: bool) -> Prepared:
     return Prepared(lists, Binomial(), terms, method.priors)
 
 
-@one_thread
 def _fit_species(
     lists: pd.DataFrame,
     skills: dict[int, pd.Series],

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from geotools.core.nearest import nearest
 from geotools.models.covariance import contrast_variance
 from geotools.models.fields.correlation import correlation
 from geotools.models.fitted import Z95
@@ -29,10 +30,10 @@ def _visited(model: CheckedFit, places: pd.DataFrame) -> np.ndarray:
     """Return which places are the nearest to a visit, and as near as a square cell's corner."""
     points = places[[X, Y]].to_numpy()
     tree = KDTree(points)
-    distance, nearest = tree.query(model.frame[[X, Y]].to_numpy())
+    distance, place = nearest(tree, model.frame[[X, Y]].drop_duplicates().to_numpy())
     # A single place has no spacing.
-    spacing = np.nan_to_num(tree.query(points[nearest], k=[2])[0][:, 0], posinf=1.0)
-    return np.isin(np.arange(len(points)), nearest[distance <= spacing * np.sqrt(0.5)])
+    spacing = np.nan_to_num(nearest(tree, points[place], [2])[0][:, 0], posinf=1.0)
+    return np.isin(np.arange(len(points)), place[distance <= spacing * np.sqrt(0.5)])
 
 
 def richer_than_area(forecast: Forecast, inside: Array) -> np.ndarray:

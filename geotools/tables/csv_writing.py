@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterator
 
 import pandas as pd
+import pyarrow as pa
 
 from geotools.tables.formula_escaping import neutralised
 from geotools.tables.geometry_text import flattened
@@ -31,5 +32,14 @@ def _spelled(rows: pd.DataFrame) -> str:
         rows[column] = neutralised(rows[column].astype("str"))
     # A spreadsheet that splits on semicolons or tabs would expose a formula that follows one.
     may_split = any(rows[column].str.contains("[;\t\r]").any() for column in texts)
+    for column in () if may_split else rows.columns[rows.dtypes == "float64"]:
+        rows[column] = _decimals(rows[column])
     quoting = csv.QUOTE_NONNUMERIC if may_split else csv.QUOTE_MINIMAL
     return str(rows.to_csv(index=False, header=False, lineterminator="\n", quoting=quoting))
+
+
+def _decimals(numbers: pd.Series) -> pd.Series:
+    """Spell numbers with all their digits, several times faster than pandas would."""
+    texts = pd.Series(pa.array(numbers).cast(pa.string()), numbers.index, "str")
+    # Whole numbers keep their point, so that the column is read back as it was.
+    return texts.mask(texts.str.fullmatch(r"-?\d+", na=False), texts + ".0")

@@ -7,10 +7,9 @@ distribution comes from the product of their generating functions, by a Fourier 
 from functools import reduce
 
 import numpy as np
+from numpy.fft import irfft
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.fft import irfft
-from scipy.special import pdtrik
 
 Floats = NDArray[np.float64]
 # Chances of exceeding a count stay exact in single precision however small they are, which halves
@@ -19,8 +18,14 @@ Singles = NDArray[np.float32]
 
 
 def poisson_top(mean: float, tail: float) -> int:
-    """Return a count that a Poisson, or any sum of binomials with its mean, seldom passes."""
-    return int(np.ceil(pdtrik(1 - tail, mean)))
+    """Return a count that a Poisson, or any sum of binomials with its mean, seldom passes.
+
+    >>> poisson_top(0, 1e-6), poisson_top(2, 1e-6)
+    (0, 12)
+    """
+    counts = np.arange(1, mean + 12 * np.sqrt(mean) + 30)
+    chances = np.exp(np.cumsum(np.log(max(mean, 1e-300) / counts)) - mean)
+    return int(np.count_nonzero(np.cumsum(chances[::-1]) > tail))
 
 
 def false_chances(scattered: Floats, per_spot: Floats, spots: int, tail: float) -> Singles:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv, stdtrit
 
 # With fewer videos, their spread says too little about others.
 FEWEST_VIDEOS = 3
@@ -34,7 +33,7 @@ class Estimate(NamedTuple):
 
 def around(value: float, standard_error: float, videos: int) -> Estimate:
     """Return Student's interval for a mean, of what cannot be negative."""
-    half = stdtrit(videos - 1, 0.975) * standard_error if videos >= FEWEST_VIDEOS else math.nan
+    half = _student(videos) * standard_error if videos >= FEWEST_VIDEOS else math.nan
     return Estimate(float(value), float(np.maximum(value - half, 0)), float(value + half))
 
 
@@ -54,12 +53,14 @@ def share(parts: ArrayLike, wholes: ArrayLike) -> Estimate:
 
     It is the exact binomial interval for the number of independent trials that would be as precise.
     """
+    from scipy.special import betaincinv
+
     value, standard_error, videos = _ratio(parts, wholes)
     if videos < FEWEST_VIDEOS:
         return Estimate(value, math.nan, math.nan)
     trials = float(np.sum(wholes))
     if standard_error:
-        widened = standard_error * stdtrit(videos - 1, 0.975) / 1.96
+        widened = standard_error * _student(videos) / 1.96
         trials = min(trials, value * (1 - value) / widened**2)
     hits, misses = value * trials, (1 - value) * trials
     lower = betaincinv(hits, misses + 1, 0.025) if hits else 0.0
@@ -75,6 +76,13 @@ def corrected(value: float, error: Estimate, measured_on: int, videos: int) -> E
     errors = [error.value, error.value + half, max(error.value - half, 0)]
     with np.errstate(divide="ignore", invalid="ignore"):
         return Estimate(*np.divide(value, errors).tolist())
+
+
+def _student(videos: int) -> float:
+    # SciPy takes a quarter as long to import as a simulation takes to run.
+    from scipy.special import stdtrit
+
+    return float(stdtrit(videos - 1, 0.975))
 
 
 def _ratio(parts: ArrayLike, wholes: ArrayLike) -> tuple[float, float, int]:

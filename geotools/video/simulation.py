@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from geotools.core.blas import one_thread
 from geotools.core.errors import InputError
 from geotools.core.parallel import map_parts
 from geotools.video import fast, literal
@@ -90,7 +89,6 @@ def detectability(
     return dict(zip(METRICS, np.mean(true, axis=0).tolist(), strict=True)), table
 
 
-@one_thread
 def _moments(
     survey: Survey,
     grid: Grid,

@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 from geotools.models.families import Poisson
 from geotools.models.fields.lattice import LatticeField, find_lattice
 from geotools.models.fields.term import Field
-from geotools.models.model import fit_model
 from geotools.models.terms import Linear
+from tests.models.one_source import fit_model
 from tests.simulated import landscape
 
 

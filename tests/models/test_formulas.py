@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 from geotools import InputError, models
 from geotools.models.families import Poisson
 from geotools.models.formula import parse
-from geotools.models.model import fit_model
 from geotools.models.repeated import Prepared
 from geotools.models.splines import Smooth
 from geotools.models.terms import Grouped, Linear
+from tests.models.one_source import fit_model
 
 
 @pytest.fixture(scope="module")

@@ -14,11 +14,11 @@ from geotools.models.families import Binomial, NegativeBinomial, Poisson, ZeroTr
 from geotools.models.fields.term import Field
 from geotools.models.laplace import Laplace, Problem
 from geotools.models.mcml import refine
-from geotools.models.model import fit_model
 from geotools.models.priors import WEAK_PRIORS
 from geotools.models.sources import Source, Sources
 from geotools.models.splines import Smooth, Spline
 from geotools.models.terms import Factor, Grouped, Linear
+from tests.models.one_source import fit_model
 from tests.simulated import landscape
 
 

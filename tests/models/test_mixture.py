@@ -9,10 +9,11 @@ from geotools import InputError
 from geotools.models.averaging import STEP, Shifts
 from geotools.models.families import Poisson, ZeroTruncated
 from geotools.models.mixture import split_counts
-from geotools.models.model import fit_model, fit_sources
+from geotools.models.model import fit_sources
 from geotools.models.priors import LogNormal, Normal, Priors
 from geotools.models.sources import Source
 from geotools.models.terms import Grouped, Linear
+from tests.models.one_source import fit_model
 
 RNG = np.random.default_rng(1)
 FRAME = pd.DataFrame({"x": RNG.random(60), "group": RNG.integers(8, size=60)})

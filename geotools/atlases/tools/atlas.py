@@ -24,6 +24,7 @@ from geotools.atlases.tools.atlas_report import Shown, atlas_map, atlas_report, 
 from geotools.core.checks import Check
 from geotools.core.errors import InputError
 from geotools.core.ground import WGS84, ground_crs
+from geotools.core.threads import meanwhile
 from geotools.covariates.spec import Distance, Landcover, PolygonCover
 from geotools.covariates.tools import distance, landcover, polygon_cover
 from geotools.gis.layers import read_area
@@ -65,10 +66,17 @@ def run(options: specs.Atlas) -> Result:
     )
     dates = Table(visits, "the visits", has_types=True).dates("date") if "date" in visits else None
     steady = with_steady_shares(cells, list(classes))
-    atlas = make_atlas(steady.join(placed(table, crs := ground_crs(cells))), visits, dates, choices)
-    totals = Totals(None, None, [])
-    if not options.no_total:
-        totals = total_richness(records.records, aggregation.position, steady, atlas.covariates)
+    frame = steady.join(placed(table, crs := ground_crs(cells)))
+
+    def find_totals() -> Totals:
+        if options.no_total:
+            return Totals(None, None, [])
+        covariates = [name for name in choices.covariates if name != HOME]
+        return total_richness(records.records, aggregation.position, steady, covariates)
+
+    with meanwhile(find_totals) as finding:
+        atlas = make_atlas(frame, visits, dates, choices)
+        totals = finding.result()
     layer = cells.join(atlas.columns)
     layer[TOTALS] = np.nan if totals.columns is None else totals.columns
     years = visits["year"].dropna()

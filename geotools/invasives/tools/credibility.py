@@ -1,6 +1,5 @@
 """``credibility``: fit a model to the sightings, and score and rank them."""
 
-from geotools.core.blas import one_thread
 from geotools.invasives.checks import stray_check
 from geotools.invasives.model import Model
 from geotools.invasives.read.model_file import SavedModel
@@ -10,7 +9,6 @@ from geotools.invasives.tools.triage_result import triage_result
 from geotools.publish.result import Result
 
 
-@one_thread
 def run(options: Credibility) -> Result:
     source, settings = read_for_fitting(options)
     models, ids = {}, {}

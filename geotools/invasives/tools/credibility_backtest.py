@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from geotools.core.blas import one_thread
 from geotools.core.errors import InputError
 from geotools.invasives.backtest import SCORES, History, replay
 from geotools.invasives.checks import replay_check
@@ -37,7 +36,6 @@ _SCORES = {
 _METRICS = {"auc": "AUC", "average_precision": "Average precision", "top50": "Finds in the top 50"}
 
 
-@one_thread
 def run(options: CredibilityBacktest) -> Result:
     source, settings = read_for_fitting(options)
     arrived = source.sightings.arrived

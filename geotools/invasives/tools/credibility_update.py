@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from geotools.core.blas import one_thread
 from geotools.core.errors import InputError
 from geotools.invasives.checks import withdrawal_check
 from geotools.invasives.globe import Mask
@@ -21,7 +20,6 @@ from geotools.invasives.tools.triage_result import triage_result
 from geotools.publish.result import Result
 
 
-@one_thread
 def run(options: CredibilityUpdate) -> Result:
     old = read_model(options.model)
     source = read_sightings(options, old)

@@ -7,7 +7,6 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from geotools.core.blas import one_thread
 from geotools.core.errors import InputError
 from geotools.invasives.checks import stray_check
 from geotools.invasives.clusters import Clusters
@@ -40,7 +39,6 @@ _HEADINGS = {
 }
 
 
-@one_thread
 def run(options: HiveClusters) -> Result:
     source, settings = read_for_fitting(options)
     sightings, rows = source.sightings, source.rows

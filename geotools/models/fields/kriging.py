@@ -1,10 +1,11 @@
 """Regress a field at many points, each on a few nodes of its own."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
 
+from geotools.core.threads import Answer, in_threads, slices
 from geotools.models.fields.correlation import JITTER, Distances, Kind
 from geotools.models.hyper import Array, Indices
 from geotools.models.structures import as_matrix
@@ -80,19 +81,26 @@ def _backward(root: Array, x: Array) -> Array:
 
 
 def in_batches(
-    kind: Kind, points: Array, nodes: Array, neighbours: Indices
-) -> Iterator[Neighbourhoods]:
+    work: Callable[[Neighbourhoods], Answer],
+    kind: Kind,
+    points: Array,
+    nodes: Array,
+    neighbours: Indices,
+) -> list[Answer]:
+    """Return what ``work`` makes of each batch of points."""
     spots = nodes @ [1, 1j]
-    for start in range(0, len(points), _BATCH):
-        part = slice(start, start + _BATCH)
-        yield Neighbourhoods(kind, points[part] @ [1, 1j], spots, neighbours[part])
+
+    def of(part: slice) -> Answer:
+        return work(Neighbourhoods(kind, points[part] @ [1, 1j], spots, neighbours[part]))
+
+    return in_threads(of, slices(len(points), _BATCH))
 
 
 def krige(
     kind: Kind, points: Array, nodes: Array, neighbours: Indices, scale: float
 ) -> tuple[sparse.csr_array, Array]:
     """Return the weights of each point's neighbours among the nodes, and the variance left."""
-    batches = in_batches(kind, points, nodes, neighbours)
-    innovations = np.hstack([batch.innovations(scale) for batch in batches])
+    batches = in_batches(lambda batch: batch.innovations(scale), kind, points, nodes, neighbours)
+    innovations = np.hstack(batches)
     weights = -innovations[:-1] / innovations[-1]
     return as_matrix(weights.T, neighbours, len(nodes)), innovations[-1] ** -2

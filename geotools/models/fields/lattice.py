@@ -11,6 +11,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.spatial import KDTree
 
+from geotools.core.nearest import nearest
 from geotools.models.effect_priors import Precision, Prior
 from geotools.models.hyper import Array, Indices
 from geotools.models.structures import values_on
@@ -35,7 +36,7 @@ class Lattice:
 def find_lattice(sites: Array) -> Lattice | None:
     """Return the square lattice, at any angle, that the sites lie on and fairly fill."""
     spots = sites @ [1, 1j]
-    gaps = spots[KDTree(sites).query(sites, k=[2])[1][:, 0]] - spots
+    gaps = spots[nearest(KDTree(sites), sites, [2])[1][:, 0]] - spots
     gaps = gaps[np.abs(gaps) < 1.05 * np.median(np.abs(gaps))]
     step = np.abs(gaps).mean() * np.exp(1j * np.angle((gaps**4).sum()) / 4)
     steps = (spots - spots[len(spots) // 2]) / step
@@ -66,6 +67,12 @@ class LatticeField(Prior):
         self._powers = np.array([values_on(self.structure, power) for power in powers])
         self._eigenvalues = np.add.outer(self._x.eigenvalues, self._y.eigenvalues)
         self._log_mass = float(np.log(mass.data).sum())
+
+    @property
+    def layout(self) -> Array:
+        """A diagonal cut takes √2 times fewer nodes for its length, which halves the factor."""
+        column, row = np.indices(self._eigenvalues.shape, float).reshape(2, -1)
+        return np.column_stack([column + row, column - row])
 
     def precision(self, scale: float) -> Precision:
         nudge = 1e-4

@@ -4,6 +4,8 @@ import numpy as np
 from scipy.sparse.linalg import spsolve_triangular
 from scipy.spatial import KDTree
 
+from geotools.core.nearest import nearest
+from geotools.core.threads import in_threads
 from geotools.models.effect_priors import Precision, Prior
 from geotools.models.fields.correlation import Kind
 from geotools.models.fields.kriging import in_batches
@@ -22,7 +24,7 @@ class NeighbourField(Prior):
     def __init__(self, kind: Kind, sites: Array) -> None:
         self.locations = sites[coarse_to_fine(sites)]
         neighbours = earlier_neighbours(self.locations, NEIGHBOURS[kind])
-        self._batches = list(in_batches(kind, self.locations, self.locations, neighbours))
+        self._batches = in_batches(lambda batch: batch, kind, *2 * [self.locations], neighbours)
         self._members = np.column_stack([neighbours, np.arange(len(sites))])
         super().__init__(links(as_matrix(np.ones(self._members.shape), self._members, len(sites))))
         # A missing neighbour has no weight, so any place will do for it.
@@ -32,7 +34,7 @@ class NeighbourField(Prior):
         self._mirrored = places_in(self.structure, entries.col, entries.row)
 
     def precision(self, scale: float) -> Precision:
-        batches = (batch.innovations_and_slopes(scale) for batch in self._batches)
+        batches = in_threads(lambda batch: batch.innovations_and_slopes(scale), self._batches)
         innovations, slopes = (np.hstack(parts).T.copy() for parts in zip(*batches, strict=True))
         own = innovations[:, -1]
         half_slope = self._product(innovations, slopes)
@@ -79,7 +81,7 @@ def earlier_neighbours(sites: Array, count: int, first: int = 0) -> Indices:
     while start < len(sites):
         # Two thirds of the tree precede each site asked about, so enough are all but sure to.
         stop = min(max(start * 3 // 2, start + 3 * count), len(sites))
-        found = KDTree(sites[:stop]).query(sites[start:stop], k=3 * count)[1]
+        found = nearest(KDTree(sites[:stop]), sites[start:stop], 3 * count)[1]
         later = found >= np.arange(start, stop)[:, None]
         earliest = np.argsort(later, axis=1, kind="stable")[:, :count]
         parts.append(np.take_along_axis(np.where(later, -1, found), earliest, axis=1))

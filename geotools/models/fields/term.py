@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from geotools.core.errors import FitError, InputError
+from geotools.core.nearest import nearest
 from geotools.models.fields.correlation import Kind
 from geotools.models.fields.exact import ExactField
 from geotools.models.fields.kriging import krige
@@ -70,10 +71,11 @@ class FieldEffect(Effect):
             )
         self.route, self.prior = _route(term, self.sites)
         node = np.full(len(frame), -1)
-        node[active] = self._nodes.query(self.sites)[1][site]
+        node[active] = nearest(self._nodes, self.sites)[1][site]
         self.design = indicators(node, self.prior.size)
+        self._latest: tuple[tuple[Any, ...], tuple[sparse.csr_array, Array]] | None = None
         self._site_tree = KDTree(self.sites)
-        self.spacing = float(np.median(self._site_tree.query(self.sites, k=[2])[0]))
+        self.spacing = float(np.median(nearest(self._site_tree, self.sites, [2])[0]))
         self.diameter = float(np.hypot(*np.ptp(self.sites, axis=0)))
         start = np.sqrt(self.spacing * self.diameter) / 3
         self.hypers = (
@@ -99,26 +101,34 @@ class FieldEffect(Effect):
         return (frame[[self.term.x, self.term.y]].to_numpy(float) - self._origin).round(3)
 
     def distance_to_data(self, frame: pd.DataFrame) -> Array:
-        return self._site_tree.query(self.points(frame))[0]
+        return nearest(self._site_tree, self.points(frame))[0]
 
     def at(self, frame: pd.DataFrame, scale: float) -> tuple[sparse.csr_array, Array]:
-        points, active = self.points(frame), self.active(frame)
-        distance, node = self._nodes.query(points)
+        # A map asks about the same places several times.
+        asked = self.points(frame), self.active(frame), scale
+        if not (self._latest and all(map(np.array_equal, self._latest[0], asked))):
+            self._latest = asked, self._weights(*asked)
+        return self._latest[1]
+
+    def _weights(
+        self, points: Array, active: np.ndarray, scale: float
+    ) -> tuple[sparse.csr_array, Array]:
+        distance, node = nearest(self._nodes, points)
         on_node = distance <= (0.2 * self.spacing if self.route == "lattice" else 0.0)
         design = indicators(np.where(on_node & active, node, -1), self.prior.size)
-        left = np.zeros(len(frame))
+        left = np.zeros(len(points))
         between = np.flatnonzero(~on_node & active)
         if between.size:
             weights, left[between] = self._krige(points[between], scale)
-            design += indicators(between, len(frame)).T @ weights
+            design += indicators(between, len(points)).T @ weights
         return design, left
 
     def _krige(self, points: Array, scale: float) -> tuple[sparse.csr_array, Array]:
         if isinstance(self.prior, ExactField) and len(points) * self.prior.size <= _MOST_WEIGHTS:
             return self.prior.krige(points, scale)
         count = min(NEIGHBOURS[self.term.kind] + 5, self.prior.size)
-        nearest = self._nodes.query(points, k=range(1, count + 1))[1]
-        return krige(self.term.kind, points, self.prior.locations, nearest, scale)
+        nodes = nearest(self._nodes, points, range(1, count + 1))[1]
+        return krige(self.term.kind, points, self.prior.locations, nodes, scale)
 
     @cached_property
     def _nodes(self) -> KDTree:
