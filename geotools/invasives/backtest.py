@@ -14,7 +14,7 @@ from geotools.invasives.evidence import Evidence
 from geotools.invasives.globe import Array, over_ground
 from geotools.invasives.hives import UNCERTAIN, Hives
 from geotools.invasives.learner import FEWEST_VERDICTS, example_weights, tempered
-from geotools.invasives.moments import moments_within
+from geotools.invasives.moments import moments_around, with_space
 from geotools.invasives.nearest import nearest_earlier
 from geotools.invasives.pools import pool_weight
 from geotools.invasives.priors import FORESIGHT, learn_coefficients
@@ -113,15 +113,15 @@ def morning_hives(
             centres[morning, own.method] = sum(map(len, places)) + np.arange(len(found))
             places.append(found)
     degrees, radius = np.vstack(places), history.settings.radius
-    nothing = np.empty((0, 2))
-    moments = moments_within(degrees, nothing, np.empty(0, bool), radius)
+    spots, nothing = with_space(degrees), np.empty((0, 2))
+    moments = moments_around(spots, nothing, np.empty(0, bool), radius)
     arrived, mistaken = np.r_[0, history.arrived], np.r_[0, history.mistaken]
     current: dict[str, NDArray] = {}
     for morning in track(range(len(history.days)), "Replaying days"):
         gained = history.fitted.degrees[arrived[morning] : arrived[morning + 1]]
         lost = history.mistakes.degrees[mistaken[morning] : mistaken[morning + 1]]
-        moments += moments_within(degrees, gained, np.ones(len(gained), bool), radius)
-        moments -= moments_within(degrees, lost, np.ones(len(lost), bool), radius)
+        moments += moments_around(spots, gained, np.ones(len(gained), bool), radius)
+        moments -= moments_around(spots, lost, np.ones(len(lost), bool), radius)
         hives = []
         for own in settings:
             if (morning, own.method) in centres:

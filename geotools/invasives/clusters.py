@@ -1,10 +1,10 @@
 """The centres of uncertain hives: k-means, with the number of clusters chosen at the elbow."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from geotools.core.earth import geographic
 from geotools.invasives.globe import Array
@@ -14,6 +14,7 @@ _ELBOW_LIMIT = 8
 _STARTS = 10
 # The elbow and the starts need no more sightings than this; the centres are then settled on all.
 _SAMPLE = 5_000
+_thread_pools = cache(ThreadpoolController)
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def find_clusters(
 
     means = partial(KMeans, tol=0, random_state=seed % 2**32)
     # Several threads would add up the centres in an order of their own.
-    with threadpool_limits(1):
+    with _thread_pools().limit(limits=1):
         inertia = [means(k, n_init=elbow_starts).fit(sample).inertia_ for k in tried]
         count = count or elbow(np.array(inertia))
         centres = means(count, n_init=_STARTS).fit(sample).cluster_centers_

@@ -55,6 +55,11 @@ class Moments:
 
 def moments_within(centres: Array, degrees: Array, counted: Mask, radius: float) -> Moments:
     """Return the moments of the counted places within a radius, in metres, of each centre."""
+    return moments_around(with_space(centres), degrees, counted, radius)
+
+
+def moments_around(centres: Array, degrees: Array, counted: Mask, radius: float) -> Moments:
+    """As ``moments_within``, for centres ``with_space``."""
     if not len(centres) or not counted.any():
         return Moments.of_groups(np.empty(0, dtype=np.intp), np.empty((0, 2)), len(centres))
     # A box in degrees spares one new hive from placing a million sightings in space.
@@ -64,17 +69,19 @@ def moments_within(centres: Array, degrees: Array, counted: Mask, radius: float)
     poleward = np.radians(min(max(-south, north), 90))
     width = np.abs(offsets(centres[:, 0], centres[0, 0])).max() + margin / np.cos(poleward)
     near = near.compress(np.abs(offsets(near[:, 0], centres[0, 0])) < width, axis=0)
-    return _divide(_with_space(centres), _with_space(near), radius)
+    return _divide(centres, with_space(near), radius)
 
 
-def _with_space(degrees: Array) -> Array:
+def with_space(degrees: Array) -> Array:
+    """Put geocentric coordinates beside longitudes and latitudes."""
     return np.hstack([degrees, geocentric(*degrees.T)])
 
 
 def _divide(centres: Array, places: Array, radius: float) -> Moments:
     """Halve the centres until they have few places to visit, or lie close together."""
     if len(centres) * len(places) <= _FEW_PAIRS:
-        centre, place = np.nonzero(cdist(centres[:, 2:], places[:, 2:]) <= radius)
+        near = cdist(places[:, 2:], centres[:, 2:], "sqeuclidean") <= radius**2
+        place, centre = np.divmod(np.flatnonzero(near), len(centres))
         apart = offsets(places[:, :2].take(place, axis=0), centres[:, :2].take(centre, axis=0))
         return Moments.of_groups(centre, apart, len(centres))
     distance, spread = _from_middle(centres[:, 2:], places[:, 2:])

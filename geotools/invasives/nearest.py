@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
+from geotools.core.nearest import nearest as in_tree
 from geotools.invasives.globe import Array, Mask
 
 # For so few targets, measuring every distance is quicker than building a tree.
@@ -20,7 +21,7 @@ def nearest(points: Array, targets: Array, count: int) -> Found:
     if _few(points, targets):
         return _smallest(cdist(targets, points), count)
     tree = KDTree(points, leafsize=20, balanced_tree=False)
-    return tree.query(targets, range(1, count + 1))
+    return in_tree(tree, targets, range(1, count + 1))
 
 
 def nearest_others(points: Array, targets: Array, among_them: Mask, count: int) -> Found:
@@ -60,6 +61,9 @@ def _few(points: Array, targets: Array) -> bool:
 def _smallest(distances: Array, count: int) -> Found:
     padded = np.hstack([distances, np.full((len(distances), count), np.inf)])
     target = np.arange(len(padded))[:, None]
-    columns = np.argpartition(padded, count - 1, axis=1)[:, :count]
+    if count == 1:
+        columns = padded.argmin(axis=1, keepdims=True)
+    else:
+        columns = np.argpartition(padded, count - 1, axis=1)[:, :count]
     columns = columns[target, np.argsort(padded[target, columns], axis=1)]
     return padded[target, columns], columns

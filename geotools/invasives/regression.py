@@ -19,7 +19,9 @@ def fit_logistic(
     def loss(coefficients: Array) -> float:
         logit, apart = terms @ coefficients + offset, coefficients - mean
         penalty = apart @ precision @ apart / 2
-        return float(np.logaddexp(0, logit).sum() - logit @ confirmed + penalty)
+        # This is np.logaddexp(0, logit) in functions that run several numbers at a time.
+        total = np.maximum(logit, 0).sum() + np.log(1 + np.exp(-np.abs(logit))).sum()
+        return float(total - logit @ confirmed + penalty)
 
     coefficients, current = mean, loss(mean)
     for _ in range(200):

@@ -30,14 +30,14 @@ from geotools.models.sources import Source, Sources
 from geotools.models.terms import Term
 
 Search = Literal["full", "quick", "rough"]
-# What may be left of the log likelihood: 0.004 and 0.045 standard errors of any parameter.
-_FINE, _COARSE = 1e-5, 1e-3
+# What may be left of the log likelihood: 0.004, 0.045 and 0.1 standard errors of a parameter.
+_FINE, _COARSE, _LARGE = 1e-5, 1e-3, 5e-3
 # And for each row, in a fit that only starts another.
 _ROUGH = 1e-4
 # A step this short needs no line search.
 _SAFE = 0.3
-# With so many effects, and so small a posterior variance of the median η, the average information
-# gives the Hessian's standard errors to a few percent.
+# A model with so many effects is large. If the median posterior variance of η is also this small,
+# the average information gives the Hessian's standard errors to a few percent.
 _MANY_EFFECTS, _PINNED = 5000, 0.1
 
 
@@ -134,7 +134,14 @@ def _posed(design: Design, y: Array, offset: Array, likelihood: Sources, priors:
 
 
 def _tolerance(problem: Problem, search: Search) -> float:
-    return _ROUGH * len(problem.y) if search == "rough" else _COARSE
+    if search == "rough":
+        return _ROUGH * len(problem.y)
+    return _LARGE if _is_large(problem) else _COARSE
+
+
+def _is_large(problem: Problem) -> bool:
+    """Without priors a fit is never cut short, since it is to give the digits of its peers."""
+    return problem.priors.weak and problem.design.size > _MANY_EFFECTS
 
 
 def _best_optimum(problem: Problem, propagate: bool, search: Search) -> Laplace:
@@ -166,9 +173,9 @@ def _converging() -> Iterator[None]:
 
 
 def _finished(optimum: Laplace, search: Search, conditional: bool = False) -> Fit:
-    problem = optimum.problem
-    is_pinned = problem.design.size > _MANY_EFFECTS and np.median(optimum.row_variances) < _PINNED
-    if search != "full" or (is_pinned and problem.priors.weak):
+    if search != "full" or (
+        _is_large(optimum.problem) and np.median(optimum.row_variances) < _PINNED
+    ):
         return Fit(optimum, optimum.information, conditional)
     return _refined(optimum, conditional)
 
@@ -179,7 +186,7 @@ def _refined(optimum: Laplace, conditional: bool = False) -> Fit:
     Each measured parameter costs a gradient. Among the coefficients the information is right to
     about 1%, so they are measured only without priors, to give the digits that glmmTMB gives.
     """
-    problem = optimum.problem
+    problem, tolerance = optimum.problem, _tolerance(optimum.problem, "full")
     first = problem.free if conditional or problem.priors.weak else 0
     for _ in range(5):
         curvature = measured_curvature(optimum, range(first, problem.size))
@@ -187,8 +194,8 @@ def _refined(optimum: Laplace, conditional: bool = False) -> Fit:
         guide = np.where(np.outer(kept, kept), curvature, np.diag(optimum.information.diagonal()))
         if np.linalg.eigvalsh(guide)[0] < -1e-9:
             guide = optimum.information
-        higher = maximise(optimum, _COARSE if problem.priors.weak else _FINE, guide)
-        if higher.value - optimum.value < 2 * _COARSE:
+        higher = maximise(optimum, tolerance if problem.priors.weak else _FINE, guide)
+        if higher.value - optimum.value < 2 * tolerance:
             return Fit(higher, curvature, conditional)
         optimum = higher
     raise FitError(NOT_CONVERGED)
