@@ -9,7 +9,7 @@ TIMINGS = (
     *("startup", "doors", "qgis_overhead", "records_aggregate", "records_memory"),
     *("covariates_landcover", "covariates_polygon_cover", "spatial_models", "spatial_scale"),
     *("observers_import", "observers_skill", "observers_sdm", "invasives_speed"),
-    *("video_simulate", "video_maxn", "web_map"),
+    *("video_simulate", "video_maxn", "web_map", "first_release"),
     *("species_maps_nceas", "species_maps_scale", "trends_ants", "trends_scale"),
 )
 

@@ -13,7 +13,7 @@ COVARIATES = ["--covariates", ",".join(landscapes.EFFECTS)]
 
 
 def many_cells(rng, folder):
-    cells = landscapes.landscape(rng, 500, liking_scale=5)
+    cells = landscapes.landscape(rng, 1000, liking_scale=5)
     cells["found"] = rng.poisson(np.exp(landscapes.log_rate(cells, -1.5, 0) + cells["liking"]))
     cells.to_parquet(folder / "cells.parquet")
     return ["lgcp", "--cells", folder / "cells.parquet", "--count", "found"]
@@ -35,7 +35,7 @@ def many_visits(rng, folder):
 if __name__ == "__main__":
     figures = {}
     for name, prepare in {
-        "lgcp_250000_cells": many_cells,
+        "lgcp_million_cells": many_cells,
         "richness_100000_visits": many_visits,
     }.items():
         with tempfile.TemporaryDirectory() as scratch:

@@ -58,6 +58,13 @@ def race(what, peer, name, times):
     return Target(what, peer, name, times, "×", pick, "ours_within_2_percent")
 
 
+def against_release(what, tool, times):
+    def pick(run):
+        return run["speedup"], f"{run['seconds']:.1f} s against {run['release_seconds']:.1f}"
+
+    return Target(what, "geotools 0.1.0", f"first_release.{tool}", times, "×", pick)
+
+
 def memory(what, source, gigabytes, key="megabytes"):
     def pick(run):
         return run[key] / GIGABYTE, f"in {run['seconds']:.0f} s" if "seconds" in run else ""
@@ -87,6 +94,11 @@ def fastest_peer(result):
 def slowest_update(result):
     updates = (figures for figures in result.values() if isinstance(figures, dict))
     return min(update["times_as_fast"] for update in updates if "times_as_fast" in update), ""
+
+
+def update_by_command(tools):
+    refit, update = (tools[name]["tenfold"] for name in ("credibility", "credibility-update"))
+    return refit["command_seconds"] / update["command_seconds"], ""
 
 
 _SJOIN, _OVERLAY = "GeoPandas `sjoin` and `groupby`", "GeoPandas `overlay`"
@@ -120,7 +132,7 @@ TARGETS = [
          "lgcp_2500", 3),
     race("`lgcp`, 14,400 cells", "GPBoost or mgcv `bam`",
          "lgcp_14400", 10),
-    memory("`lgcp`, 250,000 cells", "spatial_scale.lgcp_250000_cells", 8),
+    memory("`lgcp`, a million cells", "spatial_scale.lgcp_million_cells", 8),
     race("`richness-map`, 20,000 visits and 14,400 cells", "GPBoost", "richness_20000", 8),
     memory("`richness-map`, 100,000 visits", "spatial_scale.richness_100000_visits", 8),
     Target("`import-ebird`, 5 GB", "awk, then pandas", "observers_import", None, "×", fastest_peer),
@@ -139,11 +151,16 @@ TARGETS = [
     memory("`credibility`, a million reports", "invasives_speed", 2, "peak_megabytes"),
     Target("`credibility-update`, one report, on a model in memory", "that refit",
            "invasives_speed", 100, "×", slowest_update),
+    Target("`credibility-update`, 500 reports on 50,000, at the command", "a refit", "doors.tools",
+           None, "×", update_by_command),
     Target("`video-simulate`, 14,406 pipelines", "a NumPy loop", "video_simulate", 120, "×",
            lambda result: (result["speedup"], f"loop {result['loop_timing']}")),
     memory("`video-simulate`, 14,406 pipelines", "video_simulate", 1),
     *(memory(f"`video-maxn`, 10 million detections in {form}", f"video_maxn.{key}", 2)
       for key, form in _DETECTORS.items()),
+    *(against_release(f"`{tool}`, ten times the usual size", tool, 3)
+      for tool in ("fuse-surveys", "credibility-backtest", "video-advise")),
+    against_release("`atlas` of all Flanders, with its test and totals", "atlas", 0.5),
     faster("`web-map`, drawing 100,000 cells", "GeoPandas `explore`", "web_map.times_as_fast", 5),
     Target("`web-map`, the file of 100,000 cells", "", "web_map.megabytes", 10, "MB"),
 ]

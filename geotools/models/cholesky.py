@@ -7,6 +7,7 @@ the Laplace fit needs at the cost of one more factorisation.
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,7 @@ class Pattern:
             for front in self.fronts
             for child in front.children
         }
+        self.starts = [0, *accumulate(front.size * front.count for front in self.fronts)]
         self.roots = [number for number in range(len(self.fronts)) if number not in self._in_parent]
         work = sum(front.count * front.size**2 for front in self.fronts)
         self._threaded_depth = _THREADED_DEPTH * (work > _WORTH_THREADS * len(self.fronts))
@@ -95,13 +97,18 @@ class Cholesky:
     """A positive definite matrix A, factorised. Raises ``LinAlgError`` for any other.
 
     Read A as a precision. Each front keeps the distribution of its own nodes given its boundary:
-    their covariance, and their regression on the boundary.
+    their covariance, and under it their regression on the boundary.
     """
 
     def __init__(self, pattern: Pattern, values: Array) -> None:
         self.pattern = pattern
         self.values = values
-        self._steps: list[Any] = [None] * len(pattern.fronts)
+        # One piece of memory is quicker to get than many, and is given back whole.
+        numbers = np.empty(pattern.starts[-1])
+        self._blocks = [
+            numbers[start:stop].reshape(front.size, front.count)
+            for front, (start, stop) in zip(pattern.fronts, pairwise(pattern.starts), strict=True)
+        ]
         self._diagonal = np.empty(pattern.size)
         deque(pattern.each(self._eliminate, pattern.roots, 0), maxlen=0)
         self.log_determinant = 2 * float(np.log(self._diagonal).sum())
@@ -120,11 +127,11 @@ class Cholesky:
         root, failed = lapack.dpotrf(-matrix[:count, :count].T, overwrite_a=True)
         if failed:
             raise np.linalg.LinAlgError("The matrix is not positive definite.")
-        nodes = slice(front.start, front.stop)
-        self._diagonal[nodes] = root.diagonal()
+        self._diagonal[front.nodes] = root.diagonal()
         inverse = lapack.dtrtri(root, overwrite_c=True)[0]
         below = matrix[count:, :count] @ inverse
-        self._steps[number] = nodes, front.boundary, inverse @ inverse.T, below @ inverse.T
+        np.matmul(inverse, inverse.T, out=self._blocks[number][:count])
+        np.matmul(below, inverse.T, out=self._blocks[number][count:])
         taken = below @ below.T
         if front.children:
             taken += matrix[count:, count:]
@@ -135,26 +142,26 @@ class Cholesky:
         if right.size == 0:
             return right
         x = right[self.pattern.order]
-        for nodes, boundary, covariance, regression in self._steps:
-            own = x[nodes]
-            x[boundary] += regression.dot(own)
-            x[nodes] = covariance.dot(own)
+        for front, block in zip(self.pattern.fronts, self._blocks, strict=True):
+            product = block.dot(x[front.nodes])
+            x[front.nodes] = product[: front.count]
+            x[front.boundary] += product[front.count :]
         return self._regressed(x)
 
     def colour(self, noise: Array) -> Array:
         """Turn white noise into draws with the covariance A⁻¹, overwriting it."""
-        for (nodes, *_), root in zip(self._steps, self._roots, strict=True):
-            noise[nodes] = root.dot(noise[nodes])
+        for front, root in zip(self.pattern.fronts, self._roots, strict=True):
+            noise[front.nodes] = root.dot(noise[front.nodes])
         return self._regressed(noise)
 
     def _regressed(self, x: Array) -> Array:
-        for nodes, boundary, _, regression in reversed(self._steps):
-            x[nodes] += regression.T.dot(x.take(boundary, axis=0))
+        for front, block in zip(self.pattern.fronts[::-1], self._blocks[::-1], strict=True):
+            x[front.nodes] += block[front.count :].T.dot(x.take(front.boundary, axis=0))
         return x[self.pattern.rank]
 
     @cached_property
     def _roots(self) -> list[Array]:
-        return [np.linalg.cholesky(covariance) for _, _, covariance, _ in self._steps]
+        return [np.linalg.cholesky(block[: block.shape[1]]) for block in self._blocks]
 
     @cached_property
     def selected_inverse(self) -> Array:
@@ -166,8 +173,8 @@ class Cholesky:
     def _invert(self, values: Array, parent: Array | None, number: int, depth: int) -> None:
         """Fill in the inverse on a front and its descendants, from that on its parent."""
         pattern, front = self.pattern, self.pattern.fronts[number]
-        *_, covariance, regression = self._steps[number]
-        outer, count = regression.shape
+        outer, count = len(front.boundary), front.count
+        covariance, regression = self._blocks[number][:count], self._blocks[number][count:]
         later = np.zeros(0) if parent is None else parent.take(pattern.in_parent(number))
         later = later.reshape(outer, outer)
         matrix = np.empty((front.size, front.width))

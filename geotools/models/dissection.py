@@ -32,6 +32,10 @@ class Front:
         return np.where(nodes < self.stop, nodes, later) - self.start
 
     @cached_property
+    def nodes(self) -> slice:
+        return slice(self.start, self.stop)
+
+    @cached_property
     def count(self) -> int:
         return self.stop - self.start
 

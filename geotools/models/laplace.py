@@ -119,6 +119,8 @@ class Laplace:
         in_block, in_border = self._prior_values()
         for _ in range(30):
             self._factorised_at, self._weight = self.eta, self.at.weight
+            # The last factor goes before the next is made, since it may fill much of the memory.
+            vars(self).pop("curvature", None)
             self.curvature = Curvature(problem.design, in_block, in_border, self._weight)
             self._climb(self.curvature)
             if np.abs(self.eta - self._factorised_at).max() < 30 * _MODE_TOLERANCE:

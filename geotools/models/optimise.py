@@ -13,7 +13,7 @@ from geotools.models.laplace import Laplace, Problem
 
 _MOST_STEPS = 80
 # No variance or scale changes by more than e to this power in one step.
-_LONGEST_STEP = 2.0
+_LONGEST_STEP = 1.5
 # Curvature measured over a longer step than this, or before one, misleads.
 _LONGEST_SECANT = 0.9
 # A parameter whose log has a larger standard error than this is not settled by the data.

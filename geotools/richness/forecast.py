@@ -61,8 +61,8 @@ class Forecast:
         weights = {column: of_visit.groupby(frame[column]).sum() for column in groups}
         chance = None
         if model.chance:
+            typical = model.typical_logit
             chance = _part(model.chance, places, 0.0, weights)
-            typical = chance.prediction.mean.mean()
             # Those who seldom make a full list count for little in what a full list holds.
             for column, shares in weights.items():
                 mean, variance = level_effects(model.chance.fit, column, shares.index)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -79,6 +80,14 @@ class VisitModel:
     def casual_mean(self) -> float:
         counts = self.lists.residuals[0]
         return short_mean(counts, counts.y)
+
+    @cached_property
+    def typical_logit(self) -> float:
+        """The mean log odds of a full list over the visits, by a middling observer and month."""
+        if not self.chance:
+            return np.inf
+        fields = [effect.name for effect in self.chance.fields]
+        return float(self.chance.fit.predict_mode(effects=fields).mean())
 
     def standard_places(self, places: pd.DataFrame) -> pd.DataFrame:
         """Return the places that have every covariate, each as a standard visit."""

@@ -5,7 +5,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial import KDTree
 
+from geotools.core import threads
+from geotools.models import cholesky
 from geotools.models.cholesky import Cholesky, Pattern
+from geotools.models.fields.lattice import LatticeField, find_lattice
 from geotools.models.structures import values_on
 
 
@@ -42,7 +45,27 @@ def test_searched_cuts_agree_with_dense_algebra(layout):
     np.testing.assert_allclose(selected, expected, atol=1e-10)
 
 
+@pytest.mark.parametrize("count", [1, 3])
+def test_threads_change_no_digit(count, monkeypatch):
+    def inverse():
+        matrix, pattern = random_problem(1, 1300, "true")
+        return Cholesky(pattern, values_on(pattern.structure, matrix)).selected_inverse
+
+    alone = inverse()
+    monkeypatch.setattr(cholesky, "_WORTH_THREADS", 0)
+    monkeypatch.setattr(cholesky, "_MOST_KEPT_PLACES", 0)
+    monkeypatch.setattr(threads, "THREADS", count)
+    np.testing.assert_array_equal(inverse(), alone)
+    test_an_indefinite_matrix_is_refused()
+
+
+def test_a_lattice_has_a_smaller_factor_when_cut_diagonally():
+    field = LatticeField(find_lattice(np.indices((100, 100), float).reshape(2, -1).T))
+    diagonal, straight = (Pattern(field.structure, at) for at in (field.layout, field.locations))
+    assert diagonal.starts[-1] < 0.95 * straight.starts[-1]
+
+
 def test_an_indefinite_matrix_is_refused():
-    matrix, pattern = random_problem(1, 50, "true")
+    matrix, pattern = random_problem(1, 400, "true")
     with pytest.raises(np.linalg.LinAlgError):
         Cholesky(pattern, -values_on(pattern.structure, matrix))

@@ -50,6 +50,13 @@ def test_a_saved_model_gives_the_tools_map_and_holds_no_name(options, saved):
     assert any("as private as the data" in note for note in result.notes)
 
 
+def test_a_cells_value_does_not_depend_on_the_other_cells_asked_for(options, saved):
+    result, path = saved
+    chosen = (CELLS["forest"] > CELLS["forest"].median()).to_numpy()
+    part = geotools.predict(path, options["cells"][chosen]).table
+    np.testing.assert_allclose(part["richness"], result.table["richness"][chosen], rtol=1e-9)
+
+
 def test_another_year_is_that_of_a_refit(options, saved):
     refit = geotools.richness_map(VISITS, time="year", at={"year": 2019}, **options)
     assert_same(geotools.predict(saved[0], options["cells"], at={"year": 2019}), refit)

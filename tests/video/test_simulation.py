@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.stats import poisson
 
 import geotools
 from geotools.video import fast, literal
@@ -249,3 +250,9 @@ def test_metrics_stay_in_their_ranges(pairs):
 @pytest.mark.parametrize("mean", [1e-4, 0.1, 3, 40, 5000])
 def test_counts_are_followed_as_far_as_scipy_s_poisson_quantile(mean):
     assert poisson_top(mean, 5e-10) == stats.poisson.isf(5e-10, mean)
+
+
+@pytest.mark.parametrize("mean", [0, 1e-4, 0.3, 7, 900, 40_000])
+@pytest.mark.parametrize("tail", [1e-3, 1e-10])
+def test_the_highest_count_followed_is_poissons_quantile(mean, tail):
+    assert poisson_top(mean, tail) == (poisson.isf(tail, mean) if mean else 0)

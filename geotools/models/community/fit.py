@@ -18,7 +18,7 @@ from geotools.models.community.effects import Effects
 from geotools.models.community.posterior import Community, Searches
 from geotools.models.hyper import Array
 
-_LEAST_ROUNDS, _MOST_ROUNDS = 10, 200
+_LEAST_ROUNDS, _SPELL, _MOST_ROUNDS = 10, 25, 200
 # The fit has settled when a round moves the sites' totals by less than this share, on average.
 _SETTLED = 1e-3
 _LABEL = "Fitting the species"
@@ -157,4 +157,11 @@ class _Settling:
         self._changes.append(np.abs(totals - self._totals).sum() / totals.sum())
         self._totals, rounds = totals, len(self._changes)
         self.has_settled = rounds >= _LEAST_ROUNDS and bool(max(self._changes[-2:]) < _SETTLED)
-        return self.has_settled or rounds >= _MOST_ROUNDS
+        return self.has_settled or rounds >= _MOST_ROUNDS or self._is_swinging()
+
+    def _is_swinging(self) -> bool:
+        """Tell whether large changes have stopped shrinking, as they may in a uniform world."""
+        if len(self._changes) < 2 * _SPELL:
+            return False
+        before, now = np.median(np.reshape(self._changes[-2 * _SPELL :], (2, -1)), axis=1)
+        return bool(now > max(10 * _SETTLED, 0.8 * before))

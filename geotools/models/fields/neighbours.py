@@ -24,7 +24,9 @@ class NeighbourField(Prior):
     def __init__(self, kind: Kind, sites: Array) -> None:
         self.locations = sites[coarse_to_fine(sites)]
         neighbours = earlier_neighbours(self.locations, NEIGHBOURS[kind])
-        self._batches = in_batches(lambda batch: batch, kind, *2 * [self.locations], neighbours)
+        self._batches = in_batches(
+            lambda batch: batch, kind, self.locations, self.locations, neighbours
+        )
         self._members = np.column_stack([neighbours, np.arange(len(sites))])
         super().__init__(links(as_matrix(np.ones(self._members.shape), self._members, len(sites))))
         # A missing neighbour has no weight, so any place will do for it.

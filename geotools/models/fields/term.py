@@ -23,7 +23,7 @@ from geotools.models.terms import Effect, Parts, Term, indicators
 Solver = Literal["auto", "exact", "sparse"]
 # Beyond this the sparse routes give the same fit several times faster.
 EXACT_UP_TO = 250
-MOST_SITES = {"exact": 6_000, "nearest neighbours": 150_000, "lattice": 500_000}
+MOST_SITES = {"exact": 6_000, "nearest neighbours": 150_000, "lattice": 1_200_000}
 _FEWEST_SITES = 5
 # Beyond this many pairs of a place and a site, an exact fit too predicts from the nearest sites.
 _MOST_WEIGHTS = 10_000_000
@@ -105,7 +105,7 @@ class FieldEffect(Effect):
 
     def at(self, frame: pd.DataFrame, scale: float) -> tuple[sparse.csr_array, Array]:
         # A map asks about the same places several times.
-        asked = self.points(frame), self.active(frame), scale
+        asked: tuple[Any, ...] = self.points(frame), self.active(frame), scale
         if not (self._latest and all(map(np.array_equal, self._latest[0], asked))):
             self._latest = asked, self._weights(*asked)
         return self._latest[1]
