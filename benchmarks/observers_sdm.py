@@ -1,7 +1,8 @@
 """skill-sdm's paper method for 20 species against mgcv's bam(discrete = TRUE), on the same split.
 
-Both fit 40 models from tables in memory, on one core. Only geotools' time includes estimating
-skill, choosing the species, and a last fit of each to all lists: mgcv is handed the first two.
+Both fit 60 models from tables in memory: two to each species' training lists, and one to all lists.
+Each is timed once, with its libraries loaded. Only geotools' time includes estimating skill and
+choosing the species, which mgcv is handed.
 """
 
 import json
@@ -40,9 +41,9 @@ def run_mgcv(lists, detections, species):
 
 
 def compare(lists, detections):
-    seconds, result = timed(
-        partial(geotools.skill_sdm, lists, detections, method="paper"), repeats=2
-    )
+    fit = partial(geotools.skill_sdm, lists, detections, method="paper")
+    fit()  # Loads the libraries.
+    seconds, result = timed(fit)
     lists = with_split(lists, result)
     skill = geotools.observer_skill(lists[~lists["held_out"]], method="paper").table.set_index(
         "observer"

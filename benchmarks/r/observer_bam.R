@@ -33,10 +33,13 @@ scores <- lapply(species, function(name) {
   lists[, found := checklist %in% detections[species == name, checklist]]
   test <- lists[held_out == TRUE]
   without <- c(common, "latitude", "longitude")
-  aucs <- sapply(list(without, c(without, "s(sac_index, k = 10)")), function(terms) {
+  with <- c(without, "s(sac_index, k = 10)")
+  aucs <- sapply(list(without, with), function(terms) {
     fit <- bam(reformulate(terms, "found"), binomial, lists[held_out == FALSE], knots = year, discrete = TRUE)
     auc(test$found, predict(fit, test))
   })
+  # The model that a map would be made from, as geotools also fits it.
+  bam(reformulate(with, "found"), binomial, lists, knots = year, discrete = TRUE)
   list(species = name, auc_without = aucs[1], auc_with = aucs[2])
 })
 seconds <- proc.time()[["elapsed"]] - start

@@ -22,8 +22,9 @@ from geotools.models.log_prior import LogPrior
 from geotools.models.priors import NO_PRIORS, Priors
 from geotools.models.sources import Sources
 
-# The search for the mode ends when no row's linear predictor moves by more than this.
-_MODE_TOLERANCE = 1e-5
+# The search for the mode ends when no row's linear predictor moves by more than this. Differences
+# of gradients need the fine limit; a fit that takes none can do with the loose one.
+FINE_MODE, LOOSE_MODE = 1e-5, 1e-3
 # Steps with an older factorisation, each a tenth of the cost of a new one.
 _STEPS_PER_FACTORISATION = 12
 
@@ -38,7 +39,9 @@ class Problem:
         offset: Array,
         likelihood: Sources,
         priors: Priors = NO_PRIORS,
+        mode_tolerance: float = FINE_MODE,
     ) -> None:
+        self.mode_tolerance = mode_tolerance
         self.design, self.y, self.offset, self.likelihood = design, y, offset, likelihood
         self.free = design.free.matrix.shape[1]
         self.hypers = [h for effect in design.effects for h in effect.hypers] + [*likelihood.hypers]
@@ -123,7 +126,7 @@ class Laplace:
             vars(self).pop("curvature", None)
             self.curvature = Curvature(problem.design, in_block, in_border, self._weight)
             self._climb(self.curvature)
-            if np.abs(self.eta - self._factorised_at).max() < 30 * _MODE_TOLERANCE:
+            if np.abs(self.eta - self._factorised_at).max() < 30 * problem.mode_tolerance:
                 return
         raise np.linalg.LinAlgError("The mode of the random effects was not found.")
 
@@ -156,7 +159,7 @@ class Laplace:
                 carry = float(newton @ (gradient - last_gradient)) / last_gain
                 direction = newton + max(carry, 0) * last_direction
             last = gradient, float(gradient @ newton), direction
-            if not last[1] > 0 or self._step(direction, gradient) < _MODE_TOLERANCE:
+            if not last[1] > 0 or self._step(direction, gradient) < self.problem.mode_tolerance:
                 return
 
     def _step(self, direction: Array, gradient: Array) -> float:

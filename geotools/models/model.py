@@ -16,7 +16,7 @@ from geotools.models.design import Design
 from geotools.models.families import Family
 from geotools.models.fitted import Fit
 from geotools.models.hyper import NIL_VARIANCE, Array
-from geotools.models.laplace import Laplace, Problem
+from geotools.models.laplace import FINE_MODE, LOOSE_MODE, Laplace, Problem
 from geotools.models.optimise import (
     NOT_CONVERGED,
     bounded_step,
@@ -65,9 +65,8 @@ def fit_sources(
     """
     y = np.asarray(response, dtype=float)
     offset = np.zeros(len(y)) if offset is None else np.asarray(offset, dtype=float)
-    problem = _posed(
-        Design(terms, frame), y, offset, Sources(sources, exact_nugget, weights), priors
-    )
+    likelihood = Sources(sources, exact_nugget, weights)
+    problem = _posed(Design(terms, frame), y, offset, likelihood, priors, search == "rough")
     with _converging():
         return _finished(_best_optimum(problem, propagate, search), search, conditional)
 
@@ -89,7 +88,8 @@ def fit_design(
     The search starts from guesses of the first coefficients of ``design.free.matrix`` and the
     first hyperparameters, and ends when less than ``tolerance`` of log likelihood is to gain.
     """
-    problem = _posed(design, y, np.zeros(len(y)), Sources([Source(slice(None), family)]), priors)
+    likelihood = Sources([Source(slice(None), family)])
+    problem = _posed(design, y, np.zeros(len(y)), likelihood, priors, tolerance > _LARGE)
     with _converging():
         optimum = maximise(Laplace(problem, _start(problem, coefficients, log_hypers)), tolerance)
         return Fit(optimum, optimum.information)
@@ -100,7 +100,7 @@ def with_weights(fit: Fit, weights: Array, search: Search = "full") -> Fit:
     """Fit again with other weights, starting from this fit."""
     old = fit.problem
     weighted = Sources(old.likelihood.sources, old.likelihood.is_exact, weights)
-    problem = Problem(old.design, old.y, old.offset, weighted, old.priors)
+    problem = _posed(old.design, old.y, old.offset, weighted, old.priors, search == "rough")
     with _converging():
         near = fit.optimum
         # A rough fit has a step left to take, which then costs nothing.
@@ -121,10 +121,12 @@ def with_exact_nugget(fit: Fit) -> Fit:
         return _refined(maximise(Laplace(problem, fit.optimum.parameters), _COARSE))
 
 
-def _posed(design: Design, y: Array, offset: Array, likelihood: Sources, priors: Priors) -> Problem:
+def _posed(
+    design: Design, y: Array, offset: Array, likelihood: Sources, priors: Priors, is_loose: bool
+) -> Problem:
     if not y.any():
         raise FitError("There is nothing to model: no row has a count above 0.")
-    problem = Problem(design, y, offset, likelihood, priors=priors)
+    problem = Problem(design, y, offset, likelihood, priors, LOOSE_MODE if is_loose else FINE_MODE)
     if len(y) <= problem.size:
         raise FitError(
             f"{len(y)} rows are too few for a model with {problem.size} parameters. "

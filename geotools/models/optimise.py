@@ -12,7 +12,7 @@ from geotools.models.hyper import Array
 from geotools.models.laplace import Laplace, Problem
 
 _MOST_STEPS = 80
-# No variance or scale changes by more than e to this power in one step.
+# A variance or a scale changes by at most e to this power in one step, or twice that as it fades.
 _LONGEST_STEP = 1.5
 # Curvature measured over a longer step than this, or before one, misleads.
 _LONGEST_SECANT = 0.9
@@ -37,9 +37,10 @@ def maximise(
     The search also ends at parameters that are ``futile``.
     """
     secants: deque[tuple[Array, Array]] = deque(maxlen=current.problem.size)
+    moved = np.zeros(current.problem.size)
     for _ in track(iter(range(_MOST_STEPS)), "Fitting the model"):
         guide = _with_secants(current.information if curvature is None else curvature, secants)
-        step = bounded_step(current.problem, current.parameters, current.gradient, guide)
+        step = bounded_step(current.problem, current.parameters, current.gradient, guide, moved)
         if current.gradient @ step - step @ guide @ step / 2 < tolerance:
             return current
         better = _line_search(current, step, tolerance)
@@ -85,10 +86,18 @@ def bounds(problem: Problem) -> tuple[Array, Array]:
     return np.concatenate([-unbounded, lower]), np.concatenate([unbounded, upper])
 
 
-def bounded_step(problem: Problem, parameters: Array, gradient: Array, curvature: Array) -> Array:
+def bounded_step(
+    problem: Problem,
+    parameters: Array,
+    gradient: Array,
+    curvature: Array,
+    last: Array | float = 0.0,
+) -> Array:
     """Return Newton's step, damped in each parameter that would go too far or out of bounds."""
     lower, upper = bounds(problem)
-    room_down = np.maximum(lower - parameters, -_LONGEST_STEP)
+    # What has just fallen a long way may fall twice as far, as a variance does on its way to 0.
+    farthest = np.where(last < -0.9 * _LONGEST_STEP, -2 * _LONGEST_STEP, -_LONGEST_STEP)
+    room_down = np.maximum(lower - parameters, farthest)
     room_up = np.minimum(upper - parameters, _LONGEST_STEP)
     damping = np.full(problem.size, 1e-9)
     for _ in range(60):

@@ -13,10 +13,11 @@ def held_out_scores(predictions: pd.DataFrame) -> dict[str, float]:
     # Slow to import, and no other tool for checklists needs it.
     from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
-    truth, scores = predictions["detected"], {}
+    truth, scores = predictions["detected"].to_numpy(np.int8), {}
     for model in ("without", "with"):
-        scores[f"auc_{model}"] = roc_auc_score(truth, predictions[f"chance_{model}"])
-        scores[f"kappa_{model}"] = cohen_kappa_score(truth, predictions[f"called_{model}"])
+        chance, called = predictions[f"chance_{model}"], predictions[f"called_{model}"]
+        scores[f"auc_{model}"] = roc_auc_score(truth, chance.to_numpy(float))
+        scores[f"kappa_{model}"] = cohen_kappa_score(truth, called.to_numpy(np.int8))
     return scores
 
 
