@@ -59,11 +59,14 @@ def measured(command, **settings):
 def machine():
     """Describe the hardware and the Python that a figure was measured on."""
     info = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    text = info.read_text() if info.exists() else ""
+    facts = dict(re.findall(r"(model name|cpu family)\s*: (.*)", text))
+    # A virtual machine gives several generations of processor the same name.
+    family = f" (family {facts['cpu family']})" if "cpu family" in facts else ""
     gigabytes = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
     return (
-        f"{named[1] if named else platform.machine()}, {os.cpu_count()} cores, {gigabytes:.0f} GB, "
-        f"{platform.system()}, Python {platform.python_version()}"
+        f"{facts.get('model name', platform.machine())}{family}, {os.cpu_count()} cores, "
+        f"{gigabytes:.0f} GB, {platform.system()}, Python {platform.python_version()}"
     )
 
 

@@ -21,7 +21,7 @@ _TAIL = 1e-5
 # Stands for a chance of 1, so that the logarithm of its complement exists.
 _ALMOST = np.float32(1 - 2**-24)
 # The numbers in one block of work: as a rule, and at most.
-_BLOCK = 300_000
+_BLOCK = 100_000
 _LARGEST_BLOCK = 50_000_000
 # With this many false boxes a label, the chance that one label has none is below the tail.
 _SURE_HITS = 12
