@@ -2,7 +2,7 @@
 
 The loop takes minutes. By default it is timed on a seeded sample of the pipelines of each frame
 rate, and its time is scaled up; ``--full`` runs all of it. Both sides use one process, and the
-time of geotools is that of the whole command.
+time of geotools is that of the whole command. Each side's time is its best of three runs.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from geotools.video.simulation import Survey
 
 SURVEY = Survey(PAPER_REEF, seconds=600, videos=10, seed=1)
 SAMPLED_A_RATE = 60
+REPEATS = 3
 
 
 def plain_maxn(frame, true, shape, recall, precision, accuracy, discard, rng):
@@ -60,10 +61,11 @@ def main():
     full = parser.parse_args().full
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "pipelines.csv"
-        ours = measured([*GEOTOOLS, "video-simulate", "--quiet", "--output", output])
+        command = [*GEOTOOLS, "video-simulate", "--quiet", "--overwrite", "--output", output]
+        ours = min((measured(command) for _ in range(REPEATS)), key=lambda run: run.seconds)
         table = pd.read_csv(output)
     timed = table if full else table.groupby("fps").sample(SAMPLED_A_RATE, random_state=1)
-    seconds, means = plain_loop(timed)
+    seconds, means = min((plain_loop(timed) for _ in range(REPEATS)), key=lambda run: run[0])
     loop_seconds = seconds * len(table) / len(timed)
     record(
         "video_simulate",

@@ -112,9 +112,8 @@ def morning_hives(
             found = find_clusters(history.on(morning), own, clusters, seed, elbow_starts=1).centres
             centres[morning, own.method] = sum(map(len, places)) + np.arange(len(found))
             places.append(found)
-    degrees, radius = np.vstack(places), history.settings.radius
-    spots, nothing = with_space(degrees), np.empty((0, 2))
-    moments = moments_around(spots, nothing, np.empty(0, bool), radius)
+    spots, radius = with_space(np.vstack(places)), history.settings.radius
+    moments = moments_around(spots, np.empty((0, 2)), np.empty(0, bool), radius)
     arrived, mistaken = np.r_[0, history.arrived], np.r_[0, history.mistaken]
     current: dict[str, NDArray] = {}
     for morning in track(range(len(history.days)), "Replaying days"):
@@ -128,7 +127,7 @@ def morning_hives(
                 current[own.method] = centres[morning, own.method]
             chosen = np.r_[current[own.method], np.arange(history.found[morning])]
             row = np.where(chosen < len(history.finds), chosen, UNCERTAIN)
-            hives.append(Hives(own, degrees[chosen], row, moments[chosen]))
+            hives.append(Hives(own, spots.take(chosen, axis=0), row, moments[chosen]))
         yield hives
 
 

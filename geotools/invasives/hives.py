@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from geotools.core.earth import geocentric
 from geotools.invasives.globe import Array, Mask, metres_per_degree, offsets
-from geotools.invasives.moments import Moments, moments_within
+from geotools.invasives.moments import Moments, moments_around, with_space
 from geotools.invasives.nearest import nearest
 from geotools.invasives.sightings import CONFIRMED, REJECTED, Settings, Sightings
 
@@ -21,37 +20,39 @@ UNCERTAIN = -1
 
 @dataclass(frozen=True)
 class Hives:
-    """The hives' longitudes and latitudes, and the moments of the sightings around each.
+    """The hives' places, ``with_space``, and the moments of the sightings around each.
 
     ``row`` is a confirmed hive's row among the sightings, or ``UNCERTAIN`` for a cluster centre.
     """
 
     settings: Settings
-    degrees: Array
+    spots: Array
     row: NDArray[np.intp]
     moments: Moments
 
     @classmethod
     def fit(cls, sightings: Sightings, centres: Array, settings: Settings) -> "Hives":
         rows = np.flatnonzero(sightings.fitted(settings) & (sightings.verdict == CONFIRMED))
-        degrees = np.vstack([centres, sightings.degrees[rows]])
+        spots = with_space(np.vstack([centres, sightings.degrees[rows]]))
         row = np.r_[np.full(len(centres), UNCERTAIN), rows]
-        return cls(settings, degrees, row, _around(degrees, sightings, settings))
+        return cls(settings, spots, row, _around(spots, sightings, settings))
 
     def updated(self, before: Sightings, sightings: Sightings, rows: NDArray[np.intp]) -> "Hives":
         """Return the hives once some rows of the sightings are new or no longer as ``before``."""
         after = sightings[rows]
         stays = ~np.isin(self.row, rows)
-        degrees = self.degrees[stays]
-        gained, lost = (_around(degrees, part, self.settings) for part in (after, before))
+        spots = self.spots[stays]
+        gained, lost = (_around(spots, part, self.settings) for part in (after, before))
         found = rows[after.fitted(self.settings) & (after.verdict == CONFIRMED)]
-        new = sightings.degrees[found]
+        new = with_space(sightings.degrees[found])
         moments = Moments.joined(
             self.moments[stays] + gained - lost, _around(new, sightings, self.settings)
         )
-        return Hives(
-            self.settings, np.vstack([degrees, new]), np.r_[self.row[stays], found], moments
-        )
+        return Hives(self.settings, np.vstack([spots, new]), np.r_[self.row[stays], found], moments)
+
+    @property
+    def degrees(self) -> Array:
+        return self.spots[:, :2]
 
     @property
     def centres(self) -> Array:
@@ -73,7 +74,7 @@ class Hives:
 
     def nearest(self, sightings: Sightings) -> tuple[Array, NDArray[np.intp]]:
         """Return the metres from each sighting to the nearest hive, and which that is."""
-        metres, hive = nearest(self._space, sightings.space, 1)
+        metres, hive = nearest(self.spots[:, 2:], sightings.space, 1)
         return metres[:, 0], hive[:, 0]
 
     def indices(self, sightings: Sightings, season: Array) -> tuple[Array, Array]:
@@ -91,10 +92,6 @@ class Hives:
         return location, np.where(np.isnan(season), location, combined) * in_reach
 
     @cached_property
-    def _space(self) -> Array:
-        return geocentric(*self.degrees.T)
-
-    @cached_property
     def _scale(self) -> Array:
         return metres_per_degree(self.degrees)
 
@@ -103,6 +100,6 @@ class Hives:
         return self.moments.squares / np.maximum(self.moments.count, 1) * self._scale**2
 
 
-def _around(centres: Array, sightings: Sightings, settings: Settings) -> Moments:
+def _around(spots: Array, sightings: Sightings, settings: Settings) -> Moments:
     counted = sightings.fitted(settings) & (sightings.verdict != REJECTED)
-    return moments_within(centres, sightings.degrees, counted, settings.radius)
+    return moments_around(spots, sightings.degrees, counted, settings.radius)

@@ -1,6 +1,7 @@
 """How well a score put the confirmed sightings first, and whether a probability came true."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import betaincinv, stdtrit
 
+from geotools.core.threads import in_threads
 from geotools.invasives.globe import Array, Mask
 
 METRICS = ("auc", "average_precision", "top50")
@@ -88,7 +90,8 @@ def resampled_metrics(rankings: list[Ranking], days: Array, seed: int) -> Array:
     for _ in range(_RESAMPLES // _BATCH):
         picks = rng.integers(count, size=(_BATCH, count))
         draws = np.array([np.bincount(pick, minlength=count) for pick in picks])
-        batches.append(np.stack([ranking.resampled(block, draws) for ranking in rankings], axis=1))
+        resampled = partial(Ranking.resampled, block=block, draws=draws)
+        batches.append(np.stack(in_threads(resampled, rankings), axis=1))
     samples = np.concatenate(batches)
     return samples[~np.isnan(samples).any(axis=(1, 2))]
 

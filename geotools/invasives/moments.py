@@ -53,13 +53,8 @@ class Moments:
         return self + Moments(-other.count, other.mean, -other.squares)
 
 
-def moments_within(centres: Array, degrees: Array, counted: Mask, radius: float) -> Moments:
-    """Return the moments of the counted places within a radius, in metres, of each centre."""
-    return moments_around(with_space(centres), degrees, counted, radius)
-
-
 def moments_around(centres: Array, degrees: Array, counted: Mask, radius: float) -> Moments:
-    """As ``moments_within``, for centres ``with_space``."""
+    """Return the moments of the counted places within some metres of each centre ``with_space``."""
     if not len(centres) or not counted.any():
         return Moments.of_groups(np.empty(0, dtype=np.intp), np.empty((0, 2)), len(centres))
     # A box in degrees spares one new hive from placing a million sightings in space.

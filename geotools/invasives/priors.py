@@ -39,6 +39,8 @@ _TRACE = 0.05
 def learn_coefficients(terms: Array, confirmed: Mask, simulated: Array, offset: float) -> Array:
     """Average the fits under each kind's prior, by how well each foretold the verdicts."""
     means = [*simulated, simulated.mean(axis=0), _TRACE * simulated.mean(axis=0)]
+    # Products with a long and narrow table are quicker when each column lies together.
+    terms = np.asfortranarray(terms)
     fits = [
         fit_logistic(terms, confirmed, mean, width * _VAGUE, offset)
         for mean, width in zip(means, _WIDTHS, strict=True)

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from geotools.core.earth import geocentric
 from geotools.invasives.globe import metres_per_degree, offsets, over_ground
-from geotools.invasives.moments import moments_within
+from geotools.invasives.moments import moments_around, with_space
 from geotools.invasives.nearest import nearest_earlier
 from geotools.invasives.season import Season
 
@@ -51,7 +51,7 @@ def test_moments_equal_those_of_each_disc(middle, width):
     rng = np.random.default_rng(1)
     places = offsets(middle + rng.normal(0, width, (3000, 2)), np.zeros(2))
     centres, counted = places[:300], np.arange(3000) % 3 > 0
-    moments = moments_within(centres, places, counted, 30_000)
+    moments = moments_around(with_space(centres), places, counted, 30_000)
     for index in range(0, 300, 7):
         metres = GEOD.inv(*np.tile(centres[index], (3000, 1)).T, *places.T)[2]
         inside = offsets(places[counted & (metres <= 30_000)], centres[index])
