@@ -127,7 +127,7 @@ def morning_hives(
                 current[own.method] = centres[morning, own.method]
             chosen = np.r_[current[own.method], np.arange(history.found[morning])]
             row = np.where(chosen < len(history.finds), chosen, UNCERTAIN)
-            hives.append(Hives(own, spots.take(chosen, axis=0), row, moments[chosen]))
+            hives.append(Hives(own, spots[chosen], row, moments[chosen]))
         yield hives
 
 
