@@ -2,7 +2,7 @@
 
 The loop takes minutes. By default it is timed on a seeded sample of the pipelines of each frame
 rate, and its time is scaled up; ``--full`` runs all of it. Both sides use one process, and the
-time of geotools is that of the whole command. Each side's time is its best of three runs.
+time of geotools is that of the whole command. They take turns, and each one's best of five counts.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from geotools.video.simulation import Survey
 
 SURVEY = Survey(PAPER_REEF, seconds=600, videos=10, seed=1)
 SAMPLED_A_RATE = 60
-REPEATS = 3
+REPEATS = 5
 
 
 def plain_maxn(frame, true, shape, recall, precision, accuracy, discard, rng):
@@ -62,10 +62,14 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "pipelines.csv"
         command = [*GEOTOOLS, "video-simulate", "--quiet", "--overwrite", "--output", output]
-        ours = min((measured(command) for _ in range(REPEATS)), key=lambda run: run.seconds)
-        table = pd.read_csv(output)
-    timed = table if full else table.groupby("fps").sample(SAMPLED_A_RATE, random_state=1)
-    seconds, means = min((plain_loop(timed) for _ in range(REPEATS)), key=lambda run: run[0])
+        runs, loops = [], []
+        for _ in range(REPEATS):
+            runs.append(measured(command))
+            table = pd.read_csv(output)
+            timed = table if full else table.groupby("fps").sample(SAMPLED_A_RATE, random_state=1)
+            loops.append(plain_loop(timed))
+    ours = min(runs, key=lambda run: run.seconds)
+    seconds, means = min(loops, key=lambda loop: loop[0])
     loop_seconds = seconds * len(table) / len(timed)
     record(
         "video_simulate",
