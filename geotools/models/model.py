@@ -39,6 +39,8 @@ _SAFE = 0.3
 # A model with so many effects is large. If the median posterior variance of η is also this small,
 # the average information gives the Hessian's standard errors to a few percent.
 _MANY_EFFECTS, _PINNED = 5000, 0.1
+# How far the slopes' curvature may be off. Without priors a fit is to give glmmTMB's digits.
+_SLACK = 0.02
 
 
 @one_thread
@@ -68,7 +70,10 @@ def fit_sources(
     likelihood = Sources(sources, exact_nugget, weights)
     problem = _posed(Design(terms, frame), y, offset, likelihood, priors, search == "rough")
     with _converging():
-        return _finished(_best_optimum(problem, propagate, search), search, conditional)
+        mean = np.asarray(np.average(y, weights=weights))
+        level = sources[0].family.link(mean) - np.log(np.exp(offset).mean())
+        kind = Propagation if propagate else Laplace
+        return _sound_fit(kind, problem, _start(problem, [level], []), search, conditional)
 
 
 @one_thread
@@ -105,8 +110,8 @@ def with_weights(fit: Fit, weights: Array, search: Search = "full") -> Fit:
         near = fit.optimum
         # A rough fit has a step left to take, which then costs nothing.
         step = bounded_step(old, near.parameters, near.gradient, near.information)
-        start = type(near)(problem, near.parameters + step.clip(-_SAFE, _SAFE), near)
-        return _finished(maximise(start, _tolerance(problem, search)), search)
+        start = near.parameters + step.clip(-_SAFE, _SAFE)
+        return _sound_fit(type(near), problem, start, search, near=near)
 
 
 @one_thread
@@ -146,16 +151,25 @@ def _is_large(problem: Problem) -> bool:
     return problem.priors.weak and problem.design.size > _MANY_EFFECTS
 
 
-def _best_optimum(problem: Problem, propagate: bool, search: Search) -> Laplace:
-    family, tolerance = problem.likelihood.sources[0].family, _tolerance(problem, search)
-    mean = np.asarray(np.average(problem.y, weights=problem.likelihood.weights))
-    level = family.link(mean) - np.log(np.exp(problem.offset).mean())
-    start = _start(problem, [level], [])
-    if not propagate and not is_misled(optimum := maximise(Laplace(problem, start), tolerance)):
-        best = _best_of_restarts(optimum)
-        if best is optimum or not is_misled(best):
-            return best
-    return _best_of_restarts(maximise(Propagation(problem, start), tolerance))
+def _sound_fit(
+    kind: type[Laplace],
+    problem: Problem,
+    start: Array,
+    search: Search,
+    conditional: bool = False,
+    near: Laplace | None = None,
+) -> Fit:
+    """Fit by this kind of approximation, or by propagation if Laplace's method misleads."""
+    optimum = maximise(kind(problem, start, near), _tolerance(problem, search))
+    if kind is Propagation:
+        return _finished(_best_of_restarts(optimum), search, conditional)
+    if not is_misled(optimum):
+        fit = _finished(_best_of_restarts(optimum), search, conditional)
+        # A search can pause on a ridge, and end far along it.
+        has_stayed = np.allclose(fit.optimum.parameters, optimum.parameters, rtol=0, atol=0.1)
+        if has_stayed or not is_misled(fit.optimum):
+            return fit
+    return _sound_fit(Propagation, problem, start, search, conditional)
 
 
 def _start(problem: Problem, coefficients: ArrayLike, log_hypers: ArrayLike) -> Array:
@@ -183,15 +197,10 @@ def _finished(optimum: Laplace, search: Search, conditional: bool = False) -> Fi
 
 
 def _refined(optimum: Laplace, conditional: bool = False) -> Fit:
-    """Measure the curvature, and climb with it while it shows that there is more to gain.
-
-    Each measured parameter costs a gradient. Among the coefficients the information is right to
-    about 1%, so they are measured only without priors, to give the digits that glmmTMB gives.
-    """
+    """Measure the curvature, and climb with it while it shows that there is more to gain."""
     problem, tolerance = optimum.problem, _tolerance(optimum.problem, "full")
-    first = problem.free if conditional or problem.priors.weak else 0
     for _ in range(5):
-        curvature = measured_curvature(optimum, range(first, problem.size))
+        curvature = measured_curvature(optimum, _SLACK if problem.priors.weak else 0)
         kept = settled(optimum, curvature)
         guide = np.where(np.outer(kept, kept), curvature, np.diag(optimum.information.diagonal()))
         if np.linalg.eigvalsh(guide)[0] < -1e-9:

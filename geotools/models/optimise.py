@@ -141,16 +141,22 @@ def settled(optimum: Laplace, curvature: Array) -> np.ndarray:
     return inside
 
 
-def measured_curvature(optimum: Laplace, columns: Iterable[int]) -> Array:
-    """Return minus the Hessian: in these columns from differences of the exact gradient."""
-    curvature = optimum.information.copy()
-    measured = list(columns)
-    changes = np.zeros((optimum.problem.size, len(measured)))
-    for place, column in enumerate(track(measured, "Measuring the uncertainty")):
-        nudge = 0.02 / np.sqrt(max(curvature[column, column], 4.0))
+def measured_curvature(optimum: Laplace, slack: float = 0.0) -> Array:
+    """Return minus the Hessian, from differences of the exact gradient.
+
+    Each parameter costs a gradient. If the information misses the intercept's curvature by less
+    than the share ``slack``, it stands in for the slopes'. Among sparse counts it misses a fifth.
+    """
+    problem, information = optimum.problem, optimum.information
+    changes: dict[int, Array] = {}
+    for column in track(range(problem.size), "Measuring the uncertainty"):
+        if 0 < column < problem.free and abs(changes[0][0] / information[0, 0] - 1) < slack:
+            continue
+        nudge = 0.02 / np.sqrt(max(information[column, column], 4.0))
         parameters = optimum.parameters.copy()
         parameters[column] += nudge
-        changes[:, place] = (optimum.gradient - optimum.moved_to(parameters).gradient) / nudge
-    curvature[:, measured] = changes
-    curvature[measured, :] = changes.T
+        changes[column] = (optimum.gradient - optimum.moved_to(parameters).gradient) / nudge
+    curvature, measured = information.copy(), np.array([*changes.values()])
+    curvature[:, [*changes]] = measured.T
+    curvature[[*changes]] = measured
     return (curvature + curvature.T) / 2

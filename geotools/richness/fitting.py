@@ -140,8 +140,8 @@ def fit_and_check(
     """Fit a model of complete rows. ``too_spread`` is what to try if it is overdispersed.
 
     With ``has_casual`` it is of the full lists among the counts, and ``habits`` names who made
-    each. A model ``of_cells``, for speed, takes
-    the field's variance and scale as known in its coefficients' standard errors.
+    each. Without priors, a model ``of_cells`` takes the field's variance and scale as known in its
+    coefficients' standard errors, as mgcv does.
     """
     frame = with_exact_shares(frame, [term.column for term in terms if isinstance(term, Linear)])
     if not settings.has_priors:
@@ -150,9 +150,7 @@ def fit_and_check(
         fit = fit_full_lists(frame, y, sources, terms, offset, priors, habits)
     else:
         # Under a large nugget, Laplace's method would take part of the field for nugget.
-        fit = fit_sources(
-            frame, y, sources, terms, offset, of_cells, exact_nugget=True, priors=priors
-        )
+        fit = fit_sources(frame, y, sources, terms, offset, exact_nugget=True, priors=priors)
     _require_bounds(fit)
     fit_checks = [checks.convergence(fit), checks.curvature(fit)]
     monte_carlo = None

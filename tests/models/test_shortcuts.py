@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import geotools
+from benchmarks import richness_unruly
 from geotools.models import model, tabulation
 from geotools.models.families import NegativeBinomial, Poisson, ZeroTruncated
 from geotools.models.fields.term import Field
@@ -45,8 +47,34 @@ def test_standard_errors_are_those_of_the_whole_hessian(visits, is_large):
         priors=WEAK_PRIORS,
     )
     assert np.array_equal(fit.curvature, fit.optimum.information) == is_large
-    whole = np.linalg.inv(measured_curvature(fit.optimum, range(fit.problem.size)))
+    whole = np.linalg.inv(measured_curvature(fit.optimum))
     ratio = np.sqrt(fit.covariance.diagonal() / whole.diagonal())
     np.testing.assert_allclose(ratio[1 : fit.problem.free], 1, atol=0.01)
     np.testing.assert_allclose(ratio, 1, atol=0.06 if is_large else 0.02)
     assert fit.optimum.gradient @ whole @ fit.optimum.gradient < 0.11**2
+
+
+def sparse_survey(seed):
+    """Return the options for 2,000 visits of which 94% find nothing, and the true map."""
+    rng = np.random.default_rng([seed, 1])
+    cells = landscapes.landscape(rng, 40)
+    for name, truth, _, inputs in richness_unruly.scenarios(rng, cells):
+        if name == "94% of counts 0":
+            return inputs | {"covariates": list(landscapes.EFFECTS)}, truth
+
+
+@pytest.mark.parametrize("seed", [31, 194])
+def test_sparse_counts_get_the_whole_hessian(seed, monkeypatch):
+    inputs, truth = sparse_survey(seed)
+    quick = geotools.richness_map(**inputs).table["richness"]
+    monkeypatch.setattr(model, "_SLACK", 0)
+    np.testing.assert_allclose(quick, geotools.richness_map(**inputs).table["richness"], rtol=0.02)
+    assert quick.mean() < 1.35 * truth.mean()
+
+
+@pytest.mark.parametrize("seed", [9, 186])
+def test_a_fit_that_ends_where_laplace_misleads_is_propagated(seed):
+    inputs, truth = sparse_survey(seed)
+    result = geotools.richness_map(**inputs)
+    assert result.summary["method"] == "propagation"
+    assert np.sqrt(np.mean((result.table["richness"] - truth) ** 2)) < truth.std()
