@@ -5,7 +5,6 @@ more. The real test thins the Western Ghats checklists by a biased effort.
 """
 
 import sys
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -64,9 +63,7 @@ def scores(table, truth, popularity):
 
 def replicate(world, seed):
     drawn = simulate(world, seed)
-    start = time.process_time()
     model, table = estimates(drawn.visits, drawn.centres)
-    seconds = time.process_time() - start
     truth, cells = drawn.lives.sum(axis=1), drawn.lives.sum(axis=0)
     some = np.arange(0, len(cells), 4)
     _, least, most = model.community.limits(some, np.ones(len(truth))).area
@@ -81,7 +78,6 @@ def replicate(world, seed):
             model.community.chance[unrecorded], drawn.lives[unrecorded].astype(float), 1
         )[0],
         "settled": model.community.has_settled,
-        "cpu seconds of all methods": seconds,
         **scores(table, truth, drawn.popularity),
     }
 
